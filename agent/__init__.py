@@ -1,0 +1,1 @@
+"""The domain: events, hypervectors, prototypes, the timeline, judging and explaining. No I/O."""

@@ -1,0 +1,89 @@
+"""What Situate answers: a verdict on a report, and the decision that records it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from agent.canonical import show_time
+from agent.values import Mixture
+
+Action = Literal["alert", "quiet", "review"]
+Reason = Literal[
+    "label", "within_budget", "no_cases", "conflict", "rule", "novel", "warning_word", "too_close"
+]
+Cause = Literal["arrival", "late_mode", "mode_change", "label"]
+
+
+@dataclass(slots=True)
+class Verdict:
+    label: str | None
+    action: Action
+    reason: Reason
+    confidence: float
+    novel: bool
+    scores: dict[str, float]
+
+    def raised(self, label: str) -> "Verdict":
+        """The verdict once an engineer has said that the incident needs attention."""
+        return Verdict(label, "alert", "label", 1.0, self.novel, self.scores)
+
+
+@dataclass(slots=True)
+class Decision:
+    incident: str
+    revision: int
+    cause: Cause
+    time: datetime
+    """The instant judged."""
+    decided_at: datetime
+    asset: str
+    text: str
+    ongoing: bool
+    mode: str
+    modes: Mixture | None
+    """The whole mixture, where the mode was uncertain."""
+    change: str | None
+    """The mode change in force, unless the mode was stated or the default."""
+    label: str | None
+    action: Action
+    reason: Reason
+    confidence: float
+    novel: bool
+    scores: dict[str, float]
+    ledger_size: int
+    ledger_root: str
+    number: int
+    """Its place among all of the store's decisions, from 1, in the order they were committed."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.incident}@{self.revision}"
+
+    def to_dict(self) -> dict[str, Any]:
+        shown = {
+            "id": self.id,
+            "incident": self.incident,
+            "revision": self.revision,
+            "cause": self.cause,
+            "time": show_time(self.time),
+            "decided_at": show_time(self.decided_at),
+            "asset": self.asset,
+            "text": self.text,
+            "ongoing": self.ongoing,
+            "mode": self.mode,
+            "change": self.change,
+            "label": self.label,
+            "action": self.action,
+            "reason": self.reason,
+            "confidence": self.confidence,
+            "novel": self.novel,
+            "scores": self.scores,
+            "ledger": {"size": self.ledger_size, "root": self.ledger_root},
+        }
+        if self.modes:
+            shown["modes"] = self.modes
+        return shown
+
+
+def likeliest(mode: str | Mixture) -> str:
+    return mode if isinstance(mode, str) else max(sorted(mode), key=mode.__getitem__)

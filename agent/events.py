@@ -1,0 +1,194 @@
+"""The events that Situate takes, the same from a file, Kafka or HTTP."""
+
+from collections.abc import Mapping
+from datetime import UTC, tzinfo
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from agent.canonical import digest
+from agent.errors import SituateError
+from agent.values import Asset, CheckedFields, Id, Name, Note, Scope, StatedMode, Text, Time
+
+
+class InvalidEvent(SituateError):
+    """The data is not an event, for the reason in the message."""
+
+
+class _Event(BaseModel):
+    # A misspelt `until` must not make a shutdown endless, so unknown keys are refused.
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_by_name=True)
+
+    def digest(self) -> str:
+        """Equal for two deliveries of one event. Unset keys are left out, so keys can be added."""
+        return digest({name: value for name, value in self.__dict__.items() if value})
+
+
+class _Identified(_Event):
+    _prefix: ClassVar[str]
+    id: Id = ""
+
+    def derived_id(self) -> str:
+        return f"{self._prefix}-{self.digest()[:20]}"
+
+    def model_post_init(self, _: object) -> None:
+        if not self.id:
+            self.__dict__["id"] = self.derived_id()
+
+
+class Incident(_Identified):
+    """Something to judge."""
+
+    _prefix = "i"
+    type: Literal["incident"] = "incident"
+    time: Time
+    asset: Asset
+    text: Text
+    fields: CheckedFields = Field(default_factory=dict)
+    mode: StatedMode | None = None
+    ongoing: bool = False
+    key: Id | None = None
+
+
+class Clear(_Event):
+    """An ongoing incident has ended."""
+
+    type: Literal["clear"] = "clear"
+    time: Time
+    incident: Id | None = None
+    key: Id | None = None
+    asset: Asset | None = None
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if self.incident is None and self.key is None:
+            raise ValueError("needs an incident or a key")
+        return self
+
+
+class ModeChange(_Identified):
+    """The operating mode of a scope changes."""
+
+    _prefix = "m"
+    type: Literal["mode"] = "mode"
+    time: Time
+    mode: Name
+    scope: Scope = ""
+    until: Time | None = None
+    by: Note | None = None
+    reason: Note | None = None
+
+    @model_validator(mode="after")
+    def _ends_after_it_starts(self) -> Self:
+        if self.until is not None and self.until <= self.time:
+            raise ValueError("until must be later than time")
+        return self
+
+
+class Amendment(_Event):
+    """Moves the end of a mode change."""
+
+    type: Literal["amend"] = "amend"
+    time: Time
+    change: Id
+    until: Time
+    by: Note | None = None
+    reason: Note | None = None
+
+
+class Case(_Identified):
+    """A labelled example."""
+
+    _prefix = "c"
+    type: Literal["case"] = "case"
+    time: Time
+    asset: Asset
+    text: Text
+    label: Name
+    fields: CheckedFields = Field(default_factory=dict)
+    mode: Name | None = None
+    by: Note | None = None
+
+
+class Label(_Event):
+    """An engineer's answer to a decision."""
+
+    type: Literal["label"] = "label"
+    incident: Id
+    label: Name
+    revision: int | None = Field(default=None, ge=0, lt=2**31)
+    time: Time | None = None
+    by: Note | None = None
+
+    def digest(self) -> str:
+        # Revision 0 is not the same as no revision.
+        return digest([super().digest(), self.revision])
+
+
+class Retraction(_Event):
+    """Withdraws a case, a mode change or a whole import."""
+
+    type: Literal["retract"] = "retract"
+    case: Id | None = None
+    change: Id | None = None
+    import_id: Id | None = Field(default=None, alias="import")
+    time: Time | None = None
+    by: Note | None = None
+    reason: Note | None = None
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if sum(name is not None for name in (self.case, self.change, self.import_id)) != 1:
+            raise ValueError("needs exactly one of case, change and import")
+        return self
+
+
+Event = Incident | Clear | ModeChange | Amendment | Case | Label | Retraction
+
+EVENT_TYPES: dict[str, type[Event]] = {
+    "incident": Incident,
+    "clear": Clear,
+    "mode": ModeChange,
+    "amend": Amendment,
+    "case": Case,
+    "label": Label,
+    "retract": Retraction,
+}
+_REPORT_KEYS = {kind: frozenset(EVENT_TYPES[kind].model_fields) for kind in ("incident", "case")}
+
+
+def parse_event(data: Mapping[str, Any], zone: tzinfo = UTC) -> Event:
+    """Check one event. A null is an absent value, and a time without an offset is in `zone`."""
+    given = {name: value for name, value in data.items() if value is not None}
+    kind = given["type"] = str(given.get("type", "incident")).strip().lower()
+    if kind not in EVENT_TYPES:
+        raise InvalidEvent(f"type: {kind[:40]!r} is not one of {', '.join(EVENT_TYPES)}")
+    if kind in _REPORT_KEYS and not _REPORT_KEYS[kind].issuperset(given):
+        _move_other_keys_to_fields(given, _REPORT_KEYS[kind])
+    try:
+        return EVENT_TYPES[kind].model_validate(given, context=zone)
+    except ValidationError as error:
+        raise InvalidEvent(describe(error)) from None
+
+
+def _move_other_keys_to_fields(given: dict[str, Any], known: frozenset[str]) -> None:
+    """Treat a report's other keys like a table's other columns: none is a reason not to judge."""
+    others = {name: given.pop(name) for name in list(given) if name not in known}
+    others = {
+        name: value
+        for name, value in others.items()
+        if name not in ("label", "key") and not isinstance(value, dict)
+    }
+    if isinstance(fields := given.get("fields", {}), dict):
+        given["fields"] = others | fields
+
+
+def describe(error: ValidationError) -> str:
+    """What Pydantic found, on one line."""
+    plain = {"missing": "is missing", "extra_forbidden": "is not a known key"}
+    problems = []
+    for problem in error.errors()[:5]:
+        what = plain.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
+        where = ".".join(str(part)[:60] for part in problem["loc"])
+        problems.append(f"{where}: {what}" if where else what)
+    return "; ".join(problems)

@@ -1,0 +1,12 @@
+"""The most that Situate takes. Input past a limit is refused with the limit's value."""
+
+RECORD_BYTES = 1024 * 1024
+TEXT_CHARACTERS = 100_000
+FIELDS = 500
+FIELD_VALUES = 1_000
+# Ids and paths are indexed, and PostgreSQL's index entries end at about 2,700 bytes.
+ID_CHARACTERS = 512
+PATH_CHARACTERS = 512
+NAME_CHARACTERS = 200
+MODES = 1_000
+LABELS = 200

@@ -1,0 +1,157 @@
+"""The values that events are made of, each brought to one form on the way in."""
+
+import math
+import re
+from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
+from typing import Annotated
+
+from pydantic import AfterValidator, PlainValidator, ValidationInfo
+
+from agent import limits
+
+Scalar = str | int | float | bool
+Fields = dict[str, Scalar | list[Scalar]]
+Mixture = dict[str, float]
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def clean(text: str) -> str:
+    """Replace NULs and lone surrogates, which no database takes."""
+    if text.isascii() and "\x00" not in text:
+        return text
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def as_text(value: object, most: int = limits.TEXT_CHARACTERS) -> str:
+    if not isinstance(value, str):
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            raise ValueError(f"must be text, not {type(value).__name__}")
+        value = str(value)
+    if len(value) > most:
+        raise ValueError(f"has {len(value):,} characters; the limit is {most:,}")
+    return clean(value)
+
+
+def _filled(value: str) -> str:
+    if not value or value.isspace():
+        raise ValueError("is empty")
+    return value
+
+
+def as_id(value: object) -> str:
+    return _filled(as_text(value, limits.ID_CHARACTERS).strip())
+
+
+def as_name(value: object) -> str:
+    """
+    >>> as_name("  Planned Shutdown ")
+    'planned shutdown'
+    """
+    return _filled(as_text(value, limits.NAME_CHARACTERS).strip().lower())
+
+
+def as_scope(value: object) -> str:
+    """
+    >>> as_scope("/plant1 / unit2//")
+    'plant1/unit2'
+    """
+    return _tidy_path(as_text(value, limits.PATH_CHARACTERS))
+
+
+@lru_cache(maxsize=4096)
+def _tidy_path(path: str) -> str:
+    return "/".join(filter(None, map(str.strip, path.split("/"))))
+
+
+def as_time(value: object, zone: tzinfo = UTC) -> datetime:
+    """Read an ISO 8601 time as UTC. One without an offset is local to `zone`."""
+    if isinstance(value, str):
+        try:
+            value = datetime.fromisoformat(value.strip().upper())
+        except ValueError:
+            raise ValueError(f"{value[:40]!r} is not a time like 2026-03-02T10:15:00Z") from None
+    if not isinstance(value, datetime):
+        raise ValueError(f"must be a time like 2026-03-02T10:15:00Z, not {type(value).__name__}")
+    if not 1 < value.year < 9999:
+        # These stand for "no date" in exports, and overflow as soon as they are shifted.
+        raise ValueError(f"the year {value.year} is out of range")
+    if value.tzinfo is None:
+        first, second = value.replace(tzinfo=zone), value.replace(tzinfo=zone, fold=1)
+        if first.utcoffset() != second.utcoffset():
+            raise ValueError(
+                f"{value} is skipped or repeated by a clock change in {zone}; give its offset"
+            )
+        value = first
+    return value.astimezone(UTC)
+
+
+def _time_in_context(value: object, info: ValidationInfo) -> datetime:
+    return as_time(value, info.context or UTC)
+
+
+def _as_scalar(name: str, value: object) -> Scalar:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"{name!r} is not a finite number")
+    if isinstance(value, float) or (isinstance(value, int) and abs(value) < 2**63):
+        return value
+    if not isinstance(value, str | int):
+        raise ValueError(f"{name!r} must be text, a number, a boolean or a list of those")
+    return as_text(value)
+
+
+def as_fields(value: object) -> Fields:
+    if not isinstance(value, dict):
+        raise ValueError("must map names to values")
+    if len(value) > limits.FIELDS:
+        raise ValueError(f"has {len(value):,} names; the limit is {limits.FIELDS}")
+    fields: Fields = {}
+    for key, item in value.items():
+        name = as_text(key, limits.NAME_CHARACTERS)
+        if isinstance(item, list | tuple):
+            if len(item) > limits.FIELD_VALUES:
+                raise ValueError(f"{name!r} has more than {limits.FIELD_VALUES:,} values")
+            fields[name] = [_as_scalar(name, one) for one in item if one is not None]
+        elif item is not None:
+            fields[name] = _as_scalar(name, item)
+    return fields
+
+
+def as_stated_mode(value: object) -> str | Mixture:
+    """One mode, or an uncertain one as weights that add up to 1.
+
+    >>> as_stated_mode({"Shutdown": 3, "routine": 1})
+    {'routine': 0.25, 'shutdown': 0.75}
+    """
+    if not isinstance(value, dict):
+        return as_name(value)
+    if len(value) > limits.MODES:
+        raise ValueError(f"has more than {limits.MODES:,} modes")
+    weights: Mixture = {}
+    for mode, weight in value.items():
+        if type(weight) not in (int, float) or not 0 <= weight < 1e12:
+            raise ValueError(f"the weight of {mode!r} must be a number, 0 or more")
+        if weight:
+            name = as_name(mode)
+            weights[name] = weights.get(name, 0.0) + weight
+    if not weights:
+        raise ValueError("needs a mode with a weight above 0")
+    if len(weights) == 1:
+        return next(iter(weights))
+    total = math.fsum(weights.values())
+    scale = 1.0 if math.isclose(total, 1) else total
+    return {mode: weights[mode] / scale for mode in sorted(weights)}
+
+
+Id = Annotated[str, PlainValidator(as_id, json_schema_input_type=str)]
+Name = Annotated[str, PlainValidator(as_name, json_schema_input_type=str)]
+Scope = Annotated[str, PlainValidator(as_scope, json_schema_input_type=str)]
+Asset = Annotated[Scope, AfterValidator(_filled)]
+Note = Annotated[str, PlainValidator(lambda value: as_text(value), json_schema_input_type=str)]
+Text = Annotated[Note, AfterValidator(_filled)]
+Time = Annotated[datetime, PlainValidator(_time_in_context, json_schema_input_type=datetime)]
+CheckedFields = Annotated[Fields, PlainValidator(as_fields, json_schema_input_type=Fields)]
+StatedMode = Annotated[
+    str | Mixture, PlainValidator(as_stated_mode, json_schema_input_type=str | Mixture)
+]

@@ -1,0 +1,1 @@
+"""The processor, and the ways in to it and out of it."""

@@ -1,0 +1,81 @@
+"""A record is what arrived and from where: an event, or the reason that it is not one."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, tzinfo
+from typing import Any, Literal, NamedTuple
+
+from agent import limits
+from agent.events import Event, InvalidEvent, parse_event
+from agent.values import clean
+
+RejectCause = Literal[
+    "empty", "tombstone", "too_large", "bad_encoding", "bad_json", "invalid", "conflict", "limit"
+]
+Raw = bytes | Mapping[str, Any] | None
+
+
+class Problem(NamedTuple):
+    cause: RejectCause
+    message: str
+
+
+@dataclass(slots=True)
+class Record:
+    source: str
+    """A file's name, a topic and partition, or the like."""
+    position: int
+    """The line, row or offset within the source."""
+    raw: Raw
+    event: Event | None
+    problem: Problem | None = None
+
+    def content(self) -> bytes | None:
+        """What arrived, in the form that is kept for correction."""
+        if self.raw is None or isinstance(self.raw, bytes):
+            return self.raw
+        return json.dumps(dict(self.raw), default=str).encode()
+
+
+def event_record(event: Event, source: str, position: int = 1) -> Record:
+    """A record for an event that the program made itself."""
+    return Record(source, position, event.model_dump_json(by_alias=True).encode(), event)
+
+
+def bad_record(raw: Raw, source: str, position: int, cause: RejectCause, message: str) -> Record:
+    return Record(source, position, raw, None, Problem(cause, clean(message)))
+
+
+def read_record(raw: Raw, source: str, position: int, zone: tzinfo = UTC) -> Record:
+    """Read one JSON object or mapping. Never raises: a bad record carries its problem."""
+    data = decode(raw) if raw is None or isinstance(raw, bytes) else raw
+    if isinstance(data, Problem):
+        return bad_record(raw, source, position, *data)
+    try:
+        return Record(source, position, raw, parse_event(data, zone))
+    except InvalidEvent as error:
+        return bad_record(raw, source, position, "invalid", str(error))
+
+
+def decode(raw: bytes | None) -> dict[str, Any] | Problem:
+    if raw is None:
+        return Problem("tombstone", "the record has no value")
+    if len(raw) > limits.RECORD_BYTES:
+        return Problem("too_large", f"the record is over the limit of {limits.RECORD_BYTES:,} bytes")
+    if not raw or raw.isspace():
+        return Problem("empty", "the record is empty")
+    try:
+        # The standard parser is the one that lets a lone surrogate through, to be replaced.
+        data = json.loads(raw.decode())
+    except UnicodeDecodeError as error:
+        return Problem("bad_encoding", f"not UTF-8: {error.reason} at byte {error.start + 1}")
+    except RecursionError:
+        return Problem("bad_json", "not usable JSON: it is nested too deeply")
+    except json.JSONDecodeError as error:
+        return Problem("bad_json", f"not JSON: {error.msg} at character {error.pos + 1}")
+    except ValueError:
+        return Problem("bad_json", "not usable JSON: a number has too many digits")
+    if not isinstance(data, dict):
+        return Problem("invalid", f"an event is a JSON object, not {type(data).__name__}")
+    return data
