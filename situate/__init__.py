@@ -1,0 +1,1 @@
+"""Situate: a streaming maintenance assistant that judges incidents by operating mode."""
