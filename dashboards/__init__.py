@@ -1,0 +1,1 @@
+"""Grafana dashboards, and configuration for Prometheus and Alertmanager."""

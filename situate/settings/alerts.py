@@ -1,0 +1,75 @@
+"""Where alerts go, and how Alertmanager's alerts become incidents."""
+
+import re
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
+from pydantic_settings import NoDecode
+
+
+def _split_names(value: object) -> object:
+    if isinstance(value, str):
+        return [name.strip() for name in value.split(",") if name.strip()]
+    return value
+
+
+def _split_addresses(value: object) -> object:
+    if isinstance(value, str):
+        # A comma may also stand inside one address.
+        return [url.strip() for url in re.split(r",\s*(?=\w+://|$)", value) if url.strip()]
+    return value
+
+
+def _address(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.isprintable():
+        # The address is not shown, since it may hold a password.
+        raise ValueError("must be an address such as http://localhost:9093")
+    return url
+
+
+def _secret_address(url: SecretStr) -> SecretStr:
+    return SecretStr(_address(url.get_secret_value()))
+
+
+Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_names)]
+Addresses = Annotated[
+    tuple[Annotated[SecretStr, AfterValidator(_secret_address)], ...],
+    NoDecode,
+    BeforeValidator(_split_addresses),
+]
+
+
+class AlertSettings(BaseModel):
+    alertmanager_urls: Addresses = Field(
+        default=(),
+        description="Alertmanagers that get `alert` and `review` decisions. List each peer.",
+    )
+    webhook_urls: Addresses = Field(
+        default=(), description="Webhooks that get `alert` and `review` decisions."
+    )
+    public_url: Annotated[str, AfterValidator(_address)] = Field(
+        default="http://127.0.0.1:8000",
+        description="The console's address as people reach it, for the link in each alert.",
+    )
+    alert_hold_seconds: float = Field(
+        default=900,
+        gt=0,
+        le=7 * 86_400,
+        description="How long a one-off incident's alert fires. Keep it over `group_interval`.",
+    )
+    alertmanager_asset_labels: Names = Field(
+        default=("site", "plant", "unit", "asset|instance"),
+        min_length=1,
+        description="Labels that make an alert's asset path. `a|b` takes the first that is there.",
+    )
+    alertmanager_text: Names = Field(
+        default=("alertname", "summary", "description"),
+        min_length=1,
+        description="Annotations or labels that make an alert's text.",
+    )
