@@ -1,0 +1,160 @@
+"""The flags that say how to read a file, the same on every command that reads one."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from agent.errors import SituateError
+
+if TYPE_CHECKING:
+    from situate.settings.files import FileSettings
+    from streams.files.mapping import FileMapping, Purpose
+    from streams.files.reader import EventFile, Files
+
+# What is true of a site's files in general, and so of the outage list that goes with one.
+_SHARED_WITH_OUTAGES = {"timezone", "date_order", "repeated_hour", "asset_separator", "mode_values"}
+
+
+@dataclass(frozen=True)
+class FileFlags:
+    given: dict[str, Any] = field(default_factory=dict)
+    """The flags that were passed, under their names in a mapping."""
+    dry_run: bool = False
+    save: bool = False
+
+    def mapping(self, path: str, settings: "FileSettings") -> "FileMapping":
+        """Flags, over the file's sections in situate.toml, over the site's time zone."""
+        site = _checked({"timezone": settings.timezone})
+        return site.overlaid(settings.saved_mapping(path)).overlaid(_checked(self.given))
+
+    def open(self, paths: Sequence[str], settings: "FileSettings", purpose: "Purpose") -> "Files":
+        """Survey every file, print what the user should know, and put outage lists first."""
+        from streams.files.outages import uncovered_scopes
+        from streams.files.reader import Files, open_file
+
+        mappings = {str(path): self.mapping(str(path), settings) for path in paths}
+        lists = {mapping.outages: mapping for mapping in mappings.values() if mapping.outages}
+        files = [_open_outages(path, mapping, settings) for path, mapping in lists.items()]
+        files += [
+            open_file(p, mapping, purpose) for p, mapping in mappings.items() if p not in lists
+        ]
+        files.sort(key=lambda file: not file.columns.outages)
+        for notice in [*(n for file in files for n in file.notices), *uncovered_scopes(files)]:
+            click.echo(f"Note: {notice}", err=True)
+        if self.save:
+            from situate.cli.settings_file import save_mapping
+
+            for path in mappings:
+                click.echo(f"Saved in {save_mapping(path, self.given)}.", err=True)
+        return Files(files)
+
+
+def _open_outages(path: str, beside: "FileMapping", settings: "FileSettings") -> "EventFile":
+    from streams.files.reader import open_file
+
+    shared = _checked(beside.model_dump(include=_SHARED_WITH_OUTAGES, exclude_unset=True))
+    return open_file(path, shared.overlaid(settings.saved_mapping(path)), outages=True)
+
+
+def _checked(values: dict[str, Any]) -> "FileMapping":
+    from pydantic import ValidationError
+
+    from agent.events import describe
+    from streams.files.mapping import FileMapping
+
+    try:
+        return FileMapping(**values)
+    except ValidationError as error:
+        raise SituateError(describe(error).replace(".[key]", "")) from None
+
+
+def _pairs(_: click.Context, flag: click.Parameter, values: Sequence[str]) -> list[list[str]]:
+    pairs = [[part.strip() for part in value.split("=", 1)] for value in values]
+    for value, pair in zip(values, pairs, strict=True):
+        if len(pair) < 2 or not all(pair):
+            raise click.BadParameter(f"{value!r} is not of the form {flag.metavar}")
+    return pairs
+
+
+def _paired(flag: str, name: str, metavar: str, help: str) -> Any:
+    return click.option(flag, name, metavar=metavar, multiple=True, callback=_pairs, help=help)
+
+
+_OPTIONS = [
+    _paired("--column", "columns", "ROLE=NAME", "A role's column: text=ShortText, asset=Site+Tag."),
+    _paired("--default", "defaults", "ROLE=VALUE", "The value for rows that have none."),
+    click.option("--asset", metavar="PATH", help="The asset for a table that has no such column."),
+    click.option("--asset-separator", metavar="TEXT", help="What the file has for / in a path."),
+    _paired("--label-value", "label_values", "CODE=LABEL", "As PM01=attention; * is any other."),
+    _paired("--mode-value", "mode_values", "CODE=MODE", "As TAR=shutdown."),
+    _paired("--state-value", "state_values", "CODE=STATE", "As RTN=clear; or ongoing, or skip."),
+    click.option("--ignore", metavar="NAME", multiple=True, help="A column to leave out."),
+    click.option("--source", metavar="NAME", help="A prefix that keeps two systems' ids apart."),
+    click.option("--outages", metavar="FILE", help="A list of outages, taken as mode windows."),
+    click.option("--timezone", metavar="ZONE", help="The zone of times that have no offset."),
+    click.option("--day-first", is_flag=True, help="01/02/2026 is 1 February."),
+    click.option("--month-first", is_flag=True, help="01/02/2026 is 2 January."),
+    click.option(
+        "--repeated-hour",
+        type=click.Choice(["first", "second"]),
+        help="Which is meant of a time that comes twice as clocks go back.",
+    ),
+    click.option("--decimal-comma", is_flag=True, help="1,234 is a little over one."),
+    click.option("--decimal-point", is_flag=True, help="1.234 is a little over one."),
+    click.option("--encoding", metavar="NAME", help="If not UTF-8: cp1252, utf-16, ..."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option(
+        "--dry-run", is_flag=True, help="Show how the first rows are read; store nothing."
+    ),
+    click.option("--save", is_flag=True, help="Keep these flags for this file in situate.toml."),
+]
+
+
+def file_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add every file flag to a command, which receives them as one argument, `file_flags`."""
+
+    @functools.wraps(command)
+    def with_flags(*args: Any, **values: Any) -> Any:
+        flags = FileFlags(_take_mapping(values), values.pop("dry_run"), values.pop("save"))
+        return command(*args, file_flags=flags, **values)
+
+    decorated: Callable[..., Any] = with_flags
+    for option in reversed(_OPTIONS):
+        decorated = option(decorated)
+    return decorated
+
+
+def _take_mapping(values: dict[str, Any]) -> dict[str, Any]:
+    plain = (
+        "asset_separator",
+        "source",
+        "outages",
+        "timezone",
+        "repeated_hour",
+        "encoding",
+        "sheet",
+    )
+    given = {name: values.pop(name) for name in plain}
+    given["ignore"] = list(values.pop("ignore"))
+    given["columns"] = {}
+    for role, name in values.pop("columns"):
+        given["columns"].setdefault(role.lower(), []).append(name)
+    given["defaults"] = {role.lower(): value for role, value in values.pop("defaults")}
+    if asset := values.pop("asset"):
+        given["defaults"]["asset"] = asset
+    for name in ("label_values", "mode_values", "state_values"):
+        given[name] = dict(values.pop(name))
+    given["date_order"] = _either(values, day_first="day-first", month_first="month-first")
+    given["decimal"] = _either(values, decimal_comma="comma", decimal_point="point")
+    return {name: value for name, value in given.items() if value}
+
+
+def _either(values: dict[str, Any], **meanings: str) -> str | None:
+    chosen = [meaning for flag, meaning in meanings.items() if values.pop(flag)]
+    if len(chosen) > 1:
+        flags = " or ".join(f"--{flag.replace('_', '-')}" for flag in meanings)
+        raise click.UsageError(f"Pass {flags}, not both.")
+    return chosen[0] if chosen else None

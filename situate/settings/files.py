@@ -1,0 +1,33 @@
+"""Settings for reading files."""
+
+from datetime import tzinfo
+from fnmatch import fnmatchcase
+from pathlib import PurePath
+
+from pydantic import BaseModel, Field
+
+from streams.files.mapping import FileMapping, ZoneName, find_zone
+
+
+class FileSettings(BaseModel):
+    timezone: ZoneName = Field(
+        default="UTC", description="The zone of times that have no offset, such as Europe/Berlin."
+    )
+    files: dict[str, FileMapping] = Field(
+        default_factory=dict,
+        description="How to read the files whose names match each pattern: see docs/files.md.",
+    )
+
+    @property
+    def zone(self) -> tzinfo:
+        return find_zone(self.timezone)
+
+    def saved_mapping(self, path: str) -> FileMapping:
+        """Every section of `files` that matches the name, a later one over an earlier."""
+        name = PurePath(path).name.casefold()
+        mapping = FileMapping()
+        for pattern, section in self.files.items():
+            wanted = pattern.casefold()
+            if any(wanted == n or fnmatchcase(n, wanted) for n in (name, name.removesuffix(".gz"))):
+                mapping = mapping.overlaid(section)
+        return mapping

@@ -1,0 +1,181 @@
+"""Which of a table's columns plays which role, and which are fields."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import get_args
+
+from agent.limits import NAME_CHARACTERS
+from streams.files.mapping import FileMapping, Purpose, Role
+from streams.files.table import name_key
+
+ROLES: tuple[Role, ...] = get_args(Role)
+_OF_REPORTS: tuple[Role, ...] = (
+    "id", "time", "asset", "text", "label", "mode", "fields", "ongoing", "key", "by",
+)  # fmt: skip
+_OF_OUTAGES: tuple[Role, ...] = ("id", "time", "until", "scope", "mode", "by", "reason")
+# An outage list is typed by hand more often than exported, so its usual headings are known.
+_OUTAGE_HEADINGS: dict[Role, tuple[str, ...]] = {
+    "time": ("start", "from", "begin", "startdate", "starttime", "started", "outagestart"),
+    "until": ("end", "to", "finish", "stop", "enddate", "endtime", "ended", "outageend"),
+    "scope": ("asset", "assetid", "unit", "equipment", "location", "area", "plant"),
+}
+
+
+class ColumnError(ValueError):
+    """The mapping does not fit the header. The message follows the file's name."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    header: Sequence[str]
+    roles: dict[Role, tuple[int, ...]]
+    fields: dict[str, int]
+    outages: bool
+    """Each row is a mode window."""
+
+    def missing(self, mapping: FileMapping, purpose: Purpose) -> list[Role]:
+        """The roles that every row needs and that nothing fills."""
+        needed: list[Role] = ["time", "asset", "text"]
+        if self.outages:
+            needed = ["time"] if "mode" in self.roles else ["time", "until"]
+        elif "type" in self.roles or "type" in mapping.defaults:
+            needed = []
+        elif purpose != "events":
+            needed.append("label")
+        if "state" in self.roles:
+            needed.append("key")
+        return [role for role in needed if role not in self.roles and role not in mapping.defaults]
+
+    def left_out(self) -> list[str]:
+        used = {*self.fields.values(), *(index for some in self.roles.values() for index in some)}
+        return [name for index, name in enumerate(self.header) if name and index not in used]
+
+
+def known_names(mapping: FileMapping) -> set[str]:
+    """The names by which a header row is recognised."""
+    mapped = [name for names in mapping.columns.values() for name in names]
+    parts = [part for name in mapped for part in _parts(name)]
+    headings = [name for names in _OUTAGE_HEADINGS.values() for name in names]
+    return {name_key(name) for name in (*ROLES, *headings, *mapped, *parts)}
+
+
+def field_name(column: str) -> str:
+    return "_".join(unicodedata.normalize("NFKC", column).casefold().split())[:NAME_CHARACTERS]
+
+
+def find_columns(
+    header: Sequence[str],
+    mapping: FileMapping,
+    *,
+    typed: bool = False,
+    outages: bool = False,
+    one_object: bool = False,
+) -> Columns:
+    """Apply the mapping, then give each role that is left to the column of its own name.
+
+    `typed` says that the `type` column holds types of event, and not a plant's own codes.
+    `one_object` says that these are the keys of one JSON object, which omits those with no value.
+    """
+    names = _Names(header)
+    roles = {role: names.resolve(wanted, one_object) for role, wanted in mapping.columns.items()}
+    names.withhold([index for some in roles.values() for index in some], mapping.ignore)
+    typed = typed or "type" in roles or "type" in mapping.defaults
+    outages = outages or (not typed and not one_object and _is_outage_list(names, roles, mapping))
+    if outages and "asset" in roles:
+        roles.setdefault("scope", roles.pop("asset"))
+    by_name = _OF_OUTAGES if outages else ROLES if typed else _OF_REPORTS
+    for role in by_name:
+        headings = (role, *_OUTAGE_HEADINGS.get(role, ())) if outages else (role,)
+        if role not in roles and role != "state" and (found := names.free(headings)):
+            roles[role] = found
+    if "time" in roles and "time" not in mapping.columns:
+        roles["time"] += names.free(["date"])
+
+    if outages:
+        return Columns(header, {r: roles[r] for r in _OF_OUTAGES if r in roles}, {}, True)
+    if "fields" in mapping.columns:
+        return Columns(header, roles, _name_fields(header, roles.pop("fields")), False)
+    # A column called `label` or `id` is never evidence, even when another has taken its role.
+    used = {index for some in roles.values() for index in some}
+    others = [
+        index
+        for index in names.unclaimed
+        if index not in used and name_key(header[index]) not in ("id", "key", "time", "label")
+    ]
+    return Columns(header, roles, _name_fields(header, others), False)
+
+
+def _is_outage_list(
+    names: "_Names", roles: dict[Role, tuple[int, ...]], mapping: FileMapping
+) -> bool:
+    if "until" in roles:
+        return True
+    if "text" in roles or "text" in mapping.defaults or names.free(["text"]):
+        return False
+    # Work orders have a start and an end too, so other headings count only beside a mode.
+    has_mode = "mode" in roles or "mode" in mapping.defaults or bool(names.free(["mode"]))
+    return bool(names.free(["until", "scope", *(_OUTAGE_HEADINGS["until"] if has_mode else ())]))
+
+
+def _name_fields(header: Sequence[str], indexes: Sequence[int]) -> dict[str, int]:
+    fields: dict[str, int] = {}
+    for index in indexes:
+        name = field_name(header[index])
+        fields[f"{name}_{index + 1}" if name in fields else name] = index
+    return fields
+
+
+def _parts(name: str) -> list[str]:
+    return re.split(r"[+,]", name)
+
+
+class _Names:
+    def __init__(self, header: Sequence[str]) -> None:
+        self._header = header
+        self._indexes: dict[str, list[int]] = {}
+        for index, name in enumerate(header):
+            if name:
+                self._indexes.setdefault(name_key(name), []).append(index)
+        self.unclaimed = dict.fromkeys(index for index, name in enumerate(header) if name)
+
+    def resolve(self, wanted: Sequence[str], if_there: bool) -> tuple[int, ...]:
+        """The columns that a mapping names. `A+B` is two, unless one is called just that."""
+        parts = [
+            part
+            for name in wanted
+            for part in ([name] if name_key(name) in self._indexes else _parts(name))
+        ]
+        there = [part for part in parts if not if_there or name_key(part) in self._indexes]
+        return tuple(map(self._one, there))
+
+    def withhold(self, claimed: Sequence[int], ignore: Sequence[str]) -> None:
+        patterns = [name_key(part) for name in ignore for part in (name, *_parts(name))]
+        for key, indexes in self._indexes.items():
+            ignored = any(key == pattern or fnmatchcase(key, pattern) for pattern in patterns)
+            for index in indexes:
+                if ignored or index in claimed:
+                    del self.unclaimed[index]
+
+    def free(self, names: Sequence[str]) -> tuple[int, ...]:
+        """The first of these columns that is there, and neither mapped nor ignored."""
+        for name in names:
+            if any(index in self.unclaimed for index in self._indexes.get(name, ())):
+                return (self._one(name),)
+        return ()
+
+    def _one(self, name: str) -> int:
+        indexes = self._indexes.get(name_key(name), [])
+        if not indexes:
+            raise ColumnError(f"has no column {name!r}. {list_columns(self._header)}")
+        exact = [index for index in indexes if self._header[index] == name.strip()]
+        if len(indexes) > 1 and len(exact) != 1:
+            raise ColumnError(f"has {len(indexes)} columns called {name!r}: rename all but one")
+        return (exact or indexes)[0]
+
+
+def list_columns(header: Sequence[str]) -> str:
+    names = [" ".join(name.split())[:60] for name in header if name]
+    return f"Its columns are: {', '.join(names[:100])}" + (", ..." if len(names) > 100 else "")

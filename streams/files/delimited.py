@@ -1,0 +1,138 @@
+"""CSV and its kin, with any usual separator."""
+
+import csv
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+
+from agent.limits import RECORD_BYTES
+from streams.files import limits
+from streams.files.source import Source
+from streams.files.table import Row, Table, find_header, is_blank
+from streams.records import Record, RejectCause, bad_record
+
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_SAMPLE_ROWS = 200
+
+
+def delimited_table(source: Source, known: Collection[str]) -> Table:
+    source.check_encoding()
+    top = list(islice(source.lines(), limits.TITLE_ROWS + 1))
+    if len(top[0]) > RECORD_BYTES:
+        raise source.error(f"starts with a line past the limit of {RECORD_BYTES:,} bytes")
+    choices = []
+    for separator in _SEPARATORS:
+        rows = list(_split(top, separator))
+        if found := find_header([cells for _, _, cells in rows], known):
+            choices.append((found, separator, rows[found.index_from_top]))
+    if not choices:
+        raise source.error("has no header row")
+    _, separator, (line, text, header) = max(choices, key=lambda choice: choice[0][:3])
+    rows_of = _Rows(source, separator, header, skip=line + text.rstrip("\n").count("\n"))
+    return Table(
+        [name.strip() for name in header],
+        rows_of.__iter__,
+        about=f"separated by {_SEPARATORS[separator]}, header on line {line}",
+        semicolons=separator == ";",
+    )
+
+
+class _Rows:
+    """The rows below a header, each checked for width: a stray separator shifts every cell."""
+
+    def __init__(self, source: Source, separator: str, header: list[str], skip: int) -> None:
+        self._source, self._separator, self._header, self._skip = source, separator, header, skip
+        self._named = max(index for index, name in enumerate(header, 1) if name.strip())
+        sample = islice(self._split(), _SAMPLE_ROWS)
+        widths = Counter(len(cells) for _, _, cells in sample if not is_blank(cells))
+        self._usual = max(widths, key=widths.__getitem__, default=len(header))
+        short = sum(count for width, count in widths.items() if 1 < width < self._named)
+        # Some programs leave off the empty cells at a row's end. Then many rows are short.
+        self._ragged = short > max(1, widths.total() // 10)
+
+    def __iter__(self) -> Iterator[Row | Record]:
+        header, width = self._header, len(self._header)
+        for line, text, cells in self._split():
+            if not cells and len(text) > csv.field_size_limit():
+                most = f"{RECORD_BYTES:,} characters, or a cell past {csv.field_size_limit():,}"
+                yield self._bad(line, text, "too_large", f"the line is past the limit of {most}")
+            elif cells == header or (not text[0].isalnum() and is_blank(cells)):
+                continue
+            elif len(cells) == width:
+                yield line, cells
+            elif self._lines_up(cells):
+                yield line, (cells + [""] * width)[:width]
+            else:
+                advice = f": put quotes around a text with {_SEPARATORS[self._separator]} in it"
+                counts = f"the header has {width} cells and this row has {len(cells)}"
+                yield self._bad(line, text, "invalid", counts + advice * (len(cells) > width))
+
+    def _lines_up(self, cells: list[str]) -> bool:
+        if len(cells) < self._named:
+            return self._ragged
+        usual = len(cells) == self._usual or len(cells) < len(self._header)
+        return usual and is_blank(cells[self._named :])
+
+    def _split(self) -> Iterator[tuple[int, str, list[str]]]:
+        lines = islice(self._source.lines(), self._skip, None)
+        return _split(lines, self._separator, self._skip + 1, len(self._header))
+
+    def _bad(self, line: int, text: str, cause: RejectCause, message: str) -> Record:
+        return bad_record(text.rstrip("\n").encode(), self._source.name, line, cause, message)
+
+
+def _split(
+    lines: Iterable[str], separator: str, number: int = 1, width: int = 0
+) -> Iterator[tuple[int, str, list[str]]]:
+    """Each row's first line number, text and cells.
+
+    A stray quote would swallow the rows after it into one cell. So the lines of each row are
+    kept, and where they prove not to be one row, all but the first are read again.
+    """
+    fresh = iter(lines)
+    taken: list[str] = []
+    again: deque[str] = deque()
+
+    def feed() -> Iterator[str]:
+        while (line := again.popleft() if again else next(fresh, None)) is not None:
+            taken.append(line)
+            yield line
+
+    while True:
+        try:
+            for cells in csv.reader(
+                feed(), delimiter=separator, skipinitialspace=True, strict=True
+            ):
+                text = taken[0] if len(taken) == 1 else "".join(taken)
+                if len(text) > RECORD_BYTES:
+                    break
+                if len(taken) > 1 and _are_rows_themselves(taken, separator, width):
+                    break
+                yield number, text, cells
+                number += len(taken)
+                taken.clear()
+            else:
+                return
+        except csv.Error:
+            pass
+        yield number, taken[0], _split_alone(taken[0], separator, width)
+        number += 1
+        again.extendleft(reversed(taken[1:]))
+        taken.clear()
+
+
+def _are_rows_themselves(lines: list[str], separator: str, width: int) -> bool:
+    return width > 2 and all(line.count(separator) >= width - 1 for line in lines if line.strip())
+
+
+def _split_alone(line: str, separator: str, width: int) -> list[str]:
+    """A line whose quotes are not CSV's, as in `"A" pump tripped`. No cells if it is too long."""
+    if len(line) > RECORD_BYTES:
+        return []
+    try:
+        literal = next(csv.reader([line], delimiter=separator, quoting=csv.QUOTE_NONE))
+        lenient = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return []
+    quoted = any(cell.strip().startswith('"') and cell.strip().endswith('"') for cell in literal)
+    return literal if len(literal) == width and not quoted else lenient

@@ -1,0 +1,74 @@
+"""Tells the formats apart, by content first: an export called .xls is often plain text."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import PurePath
+
+from streams.files.columns import known_names
+from streams.files.delimited import delimited_table
+from streams.files.mapping import FileMapping
+from streams.files.objects import Item, as_table, json_document, json_lines, wrapped_array
+from streams.files.source import ENCODING_ADVICE, Source
+from streams.files.table import Table
+from streams.records import decode
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_NOT_READ = {
+    b"%PDF": "a PDF",
+    b"PAR1": "a Parquet file",
+    b"SQLite format": "a database",
+    b"BZh9": "packed with bzip2",
+    b"\xfd7zXZ": "packed with xz",
+    b"\x28\xb5\x2f\xfd": "packed with Zstandard",
+}
+_FORMATS = "Situate reads CSV, TSV, Excel, JSON and JSON Lines, also gzipped"
+
+
+class _Lines:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+
+    def __iter__(self) -> Iterator[Item]:
+        return json_lines(self._source)
+
+
+def load(source: Source, mapping: FileMapping) -> tuple[Table, Iterable[Item] | None]:
+    """The file as a table, and for JSON also as the items that it holds."""
+    with source.open() as file:
+        start = file.read(512)
+    if start.startswith(_WORKBOOKS):
+        from streams.files.workbook import workbook_table
+
+        return workbook_table(source, known_names(mapping), mapping.sheet), None
+    for magic, what in _NOT_READ.items():
+        if start.startswith(magic):
+            raise source.error(f"is {what}. {_FORMATS}")
+    if not source.is_utf8:
+        source.check_encoding()
+    elif start.count(0) > len(start) // 4 or start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise source.error(f"is not utf-8 text: {ENCODING_ADVICE}")
+
+    top = [line.strip() for line in islice(filter(str.strip, source.lines()), 3)]
+    suffix = PurePath(source.name.lower().removesuffix(".gz")).suffix
+    if not top:
+        raise source.error("is empty")
+    if top[0].lower().startswith(("<?xml", "<html", "<!doctype", "<table")):
+        raise source.error(f"is HTML or XML. {_FORMATS}")
+    items: Iterable[Item]
+    if _is_json_lines(top, suffix):
+        items = _Lines(source)
+        return as_table(items, "JSON Lines"), items
+    if suffix == ".json" or (top[0][0] in "[{" and suffix not in (".csv", ".tsv")):
+        items = json_document(source)
+        return as_table(items, "JSON"), items
+    return delimited_table(source, known_names(mapping)), None
+
+
+def _is_json_lines(top: list[str], suffix: str) -> bool:
+    values = [decode(line.encode(errors="surrogateescape")) for line in top]
+    if len(top) == 1 and wrapped_array(values[0]):
+        return False
+    if top[0] in ("[", "{") or top[0].startswith(("[{", "[ {")):
+        return False
+    # The first line may be as bad as any other, so the name and the next lines count too.
+    return suffix in (".jsonl", ".ndjson") or any(isinstance(value, dict) for value in values)

@@ -1,0 +1,16 @@
+"""The most that a file may hold. The limits on one event are in `agent.limits`."""
+
+_MIB = 1024 * 1024
+
+UNPACKED_BYTES = 4096 * _MIB
+# Logs shrink about 20 times. Small files may shrink more, as they cost little to unpack.
+UNPACKED_RATIO = 200
+UNPACKED_FREELY = 64 * _MIB
+# These two formats are held in memory. CSV and JSON Lines are not, and may be of any size.
+WORKBOOK_BYTES = 1024 * _MIB
+JSON_DOCUMENT_BYTES = 100 * _MIB
+TITLE_ROWS = 50
+
+
+def most_unpacked(packed: int, ceiling: int) -> int:
+    return min(ceiling, max(UNPACKED_FREELY, packed * UNPACKED_RATIO))

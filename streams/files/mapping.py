@@ -1,0 +1,80 @@
+"""How one system's exports become events: what flags say, and what `situate.toml` keeps."""
+
+import io
+from datetime import UTC, tzinfo
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+Purpose = Literal["cases", "events", "feedback"]
+"""What a row with no type is: a case; an incident; or an incident and then its label."""
+
+Role = Literal[
+    "id", "time", "asset", "text", "label", "mode", "fields", "ongoing", "key", "state", "by",
+    "until", "scope", "reason", "type", "incident", "revision", "change", "case", "import",
+]  # fmt: skip
+State = Literal["ongoing", "clear", "skip"]
+
+
+def find_zone(name: str) -> tzinfo:
+    if name.upper() == "UTC":
+        return UTC
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"{name!r} is not a time zone like UTC or Europe/Berlin") from None
+
+
+def _known_zone(name: str) -> str:
+    find_zone(name)
+    return name
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), name)
+    except (LookupError, ValueError):
+        raise ValueError(f"{name!r} is not an encoding like utf-16 or cp1252") from None
+    return name
+
+
+ZoneName = Annotated[str, AfterValidator(_known_zone)]
+Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+
+
+class FileMapping(BaseModel):
+    """Everything that a file cannot say for itself. The defaults suit a clean file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    columns: dict[Role, Names] = Field(default_factory=dict)
+    defaults: dict[Role, str] = Field(default_factory=dict)
+    ignore: Names = Field(default_factory=list)
+    asset_separator: str | None = None
+    label_values: dict[str, str] = Field(default_factory=dict)
+    mode_values: dict[str, str] = Field(default_factory=dict)
+    state_values: dict[str, State] = Field(default_factory=dict)
+    source: str | None = None
+    outages: str | None = None
+    timezone: ZoneName = "UTC"
+    date_order: Literal["day-first", "month-first"] | None = None
+    repeated_hour: Literal["first", "second"] | None = None
+    decimal: Literal["comma", "point"] | None = None
+    encoding: Annotated[str, AfterValidator(_known_encoding)] = "utf-8"
+    sheet: str | None = None
+
+    @property
+    def zone(self) -> tzinfo:
+        return find_zone(self.timezone)
+
+    def overlaid(self, other: "FileMapping") -> "FileMapping":
+        """This mapping, with all that `other` states in place of its own."""
+        merged = self.model_dump(exclude_unset=True)
+        for name, value in other.model_dump(exclude_unset=True).items():
+            if isinstance(value, dict):
+                value = merged.get(name, {}) | value
+            elif isinstance(value, list):
+                value = list(dict.fromkeys(merged.get(name, []) + value))
+            merged[name] = value
+        return FileMapping(**merged)

@@ -1,0 +1,146 @@
+"""JSON and JSON Lines: Situate's own events, or another system's objects read like rows."""
+
+import json
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+from agent.events import EVENT_TYPES
+from streams.files import limits
+from streams.files.cells import as_written
+from streams.files.columns import ColumnError, find_columns
+from streams.files.drafts import Finisher
+from streams.files.mapping import FileMapping, Purpose
+from streams.files.rows import RowReader
+from streams.files.source import ENCODING_ADVICE, Source
+from streams.files.table import Row, Table
+from streams.records import Problem, Record, bad_record, decode, read_record
+
+Item = tuple[int, Any]
+"""A line number and the line's bytes, or a place in an array and the value there."""
+
+_REPORT_KEYS = frozenset({"type", "id", "time", "asset", "text", "fields", "mode"})
+_OTHER_TYPES = tuple(kind for kind in EVENT_TYPES if kind not in ("incident", "case"))
+_SAMPLE_OBJECTS = 1000
+_NESTING = 4
+
+
+def json_lines(source: Source) -> Iterator[Item]:
+    # Bytes that are not UTF-8 come through as they were, and cost only their own line.
+    for number, line in enumerate(source.lines(), 1):
+        if not line.isspace():
+            yield number, line.removesuffix("\n").encode(errors="surrogateescape")
+
+
+def json_document(source: Source) -> list[Item]:
+    """An array of objects, perhaps wrapped as in `{"results": [...]}`, or one object."""
+    if source.unpacked_size > limits.JSON_DOCUMENT_BYTES:
+        most = f"{limits.JSON_DOCUMENT_BYTES:,} bytes for one JSON value"
+        raise source.error(f"is past the limit of {most}: save it as JSON Lines or CSV")
+    source.check_encoding()
+    try:
+        with source.text() as text:
+            value = json.loads(text.read().removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise source.error(f"is not valid JSON: {error.msg} at {where}") from None
+    except (RecursionError, ValueError):
+        raise source.error("is JSON that nests too deeply or has too long a number") from None
+    items = value if isinstance(value, list) else wrapped_array(value) or [value]
+    return [
+        (place, item if isinstance(item, dict) else json.dumps(item).encode())
+        for place, item in enumerate(items, 1)
+    ]
+
+
+def wrapped_array(value: object, depth: int = _NESTING) -> list[Any] | None:
+    """The one list of objects inside an object that is no event itself."""
+    if not isinstance(value, dict) or not depth or {"time", "text", "type"} & value.keys():
+        return None
+    arrays = [
+        inner if isinstance(inner, list) else wrapped_array(inner, depth - 1)
+        for inner in value.values()
+    ]
+    tables = [array for array in arrays if array and isinstance(array[0], dict)]
+    return tables[0] if len(tables) == 1 else None
+
+
+def as_table(items: Iterable[Item], about: str) -> Table:
+    """The objects as rows under the keys of the first ones, so as to be surveyed like a table."""
+
+    def objects() -> Iterator[tuple[int, dict[str, Any]]]:
+        for position, item in items:
+            if isinstance(data := decode(item) if isinstance(item, bytes) else item, dict):
+                yield position, _flatten(data)
+
+    header = list({key: 0 for _, data in islice(objects(), _SAMPLE_OBJECTS) for key in data})
+
+    def rows() -> Iterator[Row]:
+        return ((position, list(map(data.get, header))) for position, data in objects())
+
+    return Table(header, rows, about)
+
+
+class ObjectReader:
+    def __init__(
+        self, source: str, mapping: FileMapping, purpose: Purpose, *, outages: bool = False
+    ) -> None:
+        self._source, self._mapping, self._outages = source, mapping, outages
+        self._zone = mapping.zone
+        self._finisher = Finisher(source, mapping, purpose)
+        self._row_reader = lru_cache(maxsize=256)(self._row_reader_for)
+        self._cases = purpose == "cases"
+        self._own_keys = _REPORT_KEYS | ({"label", "by"} if self._cases else {"ongoing", "key"})
+        if self._finisher.rewrites or mapping.columns or mapping.ignore or outages:
+            self._own_keys = frozenset()
+
+    def records(self, position: int, item: Any) -> list[Record]:
+        data = decode(item) if type(item) is bytes else item
+        if isinstance(data, Problem):
+            advice = f"; {ENCODING_ADVICE}" if data.cause == "bad_encoding" else ""
+            return [bad_record(item, self._source, position, data.cause, data.message + advice)]
+        if self._own_keys.issuperset(data):
+            event = {"type": "case"} | data if self._cases else data
+            record = read_record(event, self._source, position, self._zone)
+            if record.event:
+                return [record]
+        kind = as_written(data.get("type")).lower()
+        if kind in _OTHER_TYPES:
+            stated = {key: value for key, value in data.items() if value is not None}
+            return self._finisher.records(stated, position, strict=True)
+        return self._as_row(data, position, kind)
+
+    def _as_row(self, data: dict[str, Any], position: int, kind: str) -> list[Record]:
+        # Beside Situate's own keys, an unknown type is a misspelt one and not a plant's code.
+        own = not self._mapping.columns and not self._outages and "time" in data
+        typed = kind in EVENT_TYPES or (own and "type" in data and not self._mapping.ignore)
+        flat = _flatten(data)
+        try:
+            draft = self._row_reader(tuple(flat), typed).draft(list(flat.values()))
+        except ColumnError as error:
+            return [bad_record(data, self._source, position, "invalid", f"the object {error}")]
+        if own and isinstance(data.get("text"), str) and "text" in draft:
+            # As it would be over Kafka or HTTP, or the same event would have two ids.
+            draft["text"] = data["text"]
+        records = self._finisher.records(draft, position)
+        if records and records[0].problem and self._own_keys:
+            records[0].raw = data
+        return records
+
+    def _row_reader_for(self, keys: tuple[str, ...], typed: bool) -> RowReader:
+        columns = find_columns(
+            keys, self._mapping, typed=typed, outages=self._outages, one_object=True
+        )
+        return RowReader(columns, self._mapping)
+
+
+def _flatten(data: dict[str, Any], prefix: str = "", depth: int = _NESTING) -> dict[str, Any]:
+    """`{"site": {"name": "A"}}` has the column `site.name`. What lies deeper is left out."""
+    flat = {}
+    for key, value in data.items():
+        if not isinstance(value, dict) or (not prefix and key.lower() in _REPORT_KEYS):
+            flat[prefix + key] = value
+        elif depth:
+            flat |= _flatten(value, f"{prefix}{key}.", depth - 1)
+    return flat

@@ -1,0 +1,133 @@
+"""A file of events in any format: surveyed when opened, then read lazily."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from agent.events import EVENT_TYPES
+from streams.files.cells import as_written
+from streams.files.columns import ColumnError, Columns, find_columns, list_columns
+from streams.files.drafts import OUTAGE_MODE, Finisher
+from streams.files.formats import load
+from streams.files.guess import as_flags, guess_columns
+from streams.files.mapping import FileMapping, Purpose
+from streams.files.notices import notices_for
+from streams.files.objects import ObjectReader
+from streams.files.rows import RowReader
+from streams.files.source import Source
+from streams.files.survey import Survey, sample_of
+from streams.files.table import Row, Table, name_key
+from streams.records import Record
+
+# Fewer objects than this that lack a role are bad records. More are another system's export.
+_OBJECTS_OF_AN_EXPORT = 10
+
+
+class EventFile:
+    """Iterate for the records. `done` of `size` bytes is the progress."""
+
+    def __init__(
+        self, path: str | Path, mapping: FileMapping, purpose: Purpose, outages: bool
+    ) -> None:
+        self._source = Source(path, mapping.encoding)
+        self._purpose = purpose
+        self.name, self.size = self._source.name, self._source.size
+        self.table, self._items = load(self._source, mapping)
+        sample = sample_of(self.table)
+        self.columns = self._find_columns(sample, mapping, outages)
+        if self.columns.outages:
+            mapping = FileMapping(defaults={"mode": OUTAGE_MODE}).overlaid(mapping)
+        self.mapping = Survey(self.name, self.table, self.columns, sample).settle(mapping)
+        self.notices = [
+            f"{self.name}: {notice}"
+            for notice in notices_for(self.columns, sample, self.mapping, purpose)
+        ]
+        self.rewind()
+
+    @property
+    def done(self) -> int:
+        return self._source.done
+
+    def rewind(self) -> None:
+        """Count progress from nothing again."""
+        self._source.rewind()
+
+    def __iter__(self) -> Iterator[Record]:
+        if self._items is not None:
+            objects = ObjectReader(
+                self.name, self.mapping, self._purpose, outages=self.columns.outages
+            )
+            for position, item in self._items:
+                yield from objects.records(position, item)
+            return
+        draft = RowReader(self.columns, self.mapping).draft
+        finish = Finisher(self.name, self.mapping, self._purpose).records
+        for row in self.table.rows():
+            if isinstance(row, Record):
+                yield row
+            else:
+                yield from finish(draft(row[1]), row[0])
+
+    def _find_columns(self, sample: list[Row], mapping: FileMapping, outages: bool) -> Columns:
+        header = self.table.header
+        try:
+            typed = has_event_types(self.table, sample)
+            columns = find_columns(header, mapping, typed=typed, outages=outages and not typed)
+        except ColumnError as error:
+            raise self._source.error(str(error)) from None
+        missing = columns.missing(mapping, self._purpose)
+        few_objects = self.table.about == "JSON Lines" and len(sample) < _OBJECTS_OF_AN_EXPORT
+        if not missing or few_objects or not header:
+            return columns
+        guesses = guess_columns(header, sample, missing)
+        advice = [f"Perhaps: {as_flags(guesses)}"] if guesses else []
+        for role in (role for role in missing if role not in guesses):
+            constant = "--asset PATH" if role == "asset" else f"--default {role}=VALUE"
+            either = f", or {constant} for every row" if role in ("asset", "label") else ""
+            advice.append(f"For {role}, pass --column {role}=NAME{either}")
+        roles = ", ".join(missing)
+        raise self._source.error(
+            f"has no column for: {roles}. {list_columns(header)}. {'. '.join(advice)}"
+        )
+
+
+def open_file(
+    path: str | Path,
+    mapping: FileMapping | None = None,
+    purpose: Purpose = "events",
+    *,
+    outages: bool = False,
+) -> EventFile:
+    """Raises SituateError if the file is unreadable or ambiguous. A bad row is a bad record.
+
+    `outages` says that the file is a list of outages, whatever its columns are called.
+    """
+    return EventFile(path, mapping or FileMapping(), purpose, outages)
+
+
+def has_event_types(table: Table, sample: Sequence[Row]) -> bool:
+    """Whether a column called `type` holds Situate's types. Exports use the name for their own."""
+    for index, name in enumerate(table.header):
+        if name_key(name) == "type":
+            kinds = [kind for _, cells in sample if (kind := as_written(cells[index]).lower())]
+            return 2 * sum(kind in EVENT_TYPES for kind in kinds) >= len(kinds)
+    return False
+
+
+@dataclass(frozen=True)
+class Files:
+    """Several files, read one after another."""
+
+    files: Sequence[EventFile]
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+    @property
+    def done(self) -> int:
+        return sum(file.done for file in self.files)
+
+    def __iter__(self) -> Iterator[Record]:
+        for file in self.files:
+            yield from file

@@ -1,0 +1,74 @@
+"""A row of cells, gathered by role into the draft of an event."""
+
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from streams.files.cells import Cell, as_written, field_value, typed_value
+from streams.files.columns import Columns
+from streams.files.mapping import FileMapping, Role
+from streams.files.times import TimeReader, join_time
+
+Draft = dict[str, Any]
+"""An event's keys, with values as the file spells them."""
+
+
+class RowReader:
+    def __init__(self, columns: Columns, mapping: FileMapping) -> None:
+        self._single = [(role, some[0]) for role, some in columns.roles.items() if len(some) == 1]
+        self._joined = [(role, some) for role, some in columns.roles.items() if len(some) > 1]
+        self._fields = list(columns.fields.items())
+        self._outages = columns.outages
+        self._decimal = mapping.decimal
+        self._times = TimeReader(mapping)
+        # A column has few distinct values as a rule, and working one out takes microseconds.
+        self._text_value = lru_cache(maxsize=8192)(self._value_of)
+
+    def draft(self, cells: Sequence[Cell]) -> Draft:
+        draft: Draft = {"type": "mode"} if self._outages else {}
+        for role, index in self._single:
+            cell = cells[index]
+            if type(cell) is str:
+                if cell := cell.strip():
+                    draft[role] = _unpack(role, cell) if cell[0] == "{" else cell
+            elif cell is not None:
+                draft[role] = cell if isinstance(cell, dict | list) else as_written(cell)
+        for role, indexes in self._joined:
+            if joined := join_cells(role, [cells[index] for index in indexes]):
+                draft[role] = joined
+        if self._fields:
+            self._add_fields(draft, cells)
+        return draft
+
+    def _add_fields(self, draft: Draft, cells: Sequence[Cell]) -> None:
+        fields = {}
+        for name, index in self._fields:
+            cell = cells[index]
+            if type(cell) is not str:
+                value = typed_value(cell)
+            else:
+                value = self._text_value(cell) if len(cell) < 200 else cell.strip() or None
+            if value is not None:
+                fields[name] = value
+        stated = draft.get("fields", {})
+        draft["fields"] = fields | stated if isinstance(stated, dict) else stated
+
+    def _value_of(self, text: str) -> Cell:
+        value = field_value(text.strip(), self._decimal)
+        return self._times.as_field(value) if isinstance(value, str) else value
+
+
+def join_cells(role: Role, cells: Sequence[Cell]) -> str:
+    parts = [text for text in map(as_written, cells) if text]
+    if role in ("time", "until"):
+        return join_time(parts)
+    return (" " if role in ("text", "reason", "label", "mode") else "/").join(parts)
+
+
+def _unpack(role: Role, text: str) -> Cell:
+    """A table can hold fields or an uncertain mode only as JSON in a cell."""
+    try:
+        return json.loads(text) if role in ("fields", "mode") else text
+    except (ValueError, RecursionError):
+        return text

@@ -1,0 +1,127 @@
+"""What a file's own values settle before any is taken: the order of dates, the decimal mark.
+
+The first rows show whether a question arises. Only then is the whole file read for the answer.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC
+from itertools import islice
+
+from agent.errors import SituateError
+from streams.files.cells import DecimalMark, readings
+from streams.files.columns import Columns
+from streams.files.mapping import FileMapping, Role
+from streams.files.rows import join_cells
+from streams.files.table import Row, Table
+from streams.files.times import AmbiguousTime, DateOrder, TimeReader, possible_orders
+
+_SAMPLE_ROWS = 2000
+_TIME_ROLES: tuple[Role, ...] = ("time", "until")
+Sighting = tuple[int, str]
+"""A line, and a value on it."""
+
+
+def sample_of(table: Table) -> list[Row]:
+    return list(islice(table.good_rows(), _SAMPLE_ROWS))
+
+
+class Survey:
+    def __init__(self, name: str, table: Table, columns: Columns, sample: Sequence[Row]) -> None:
+        self._name, self._table, self._columns, self._sample = name, table, columns, sample
+
+    def settle(self, mapping: FileMapping) -> FileMapping:
+        """The mapping with the answers filled in. Raises where the file leaves one open."""
+        answers = {
+            "date_order": mapping.date_order or self._date_order(),
+            "decimal": mapping.decimal or self._decimal(),
+        }
+        settled = mapping.model_copy(update=answers)
+        self._check_times(settled)
+        return settled
+
+    def _date_order(self) -> DateOrder | None:
+        if not any(possible_orders(text) for _, text in self._times(self._sample)):
+            proofs = _order_proofs(self._field_texts(self._sample))
+            return next(iter(proofs)) if len(proofs) == 1 and self._all_seen() else None
+        proofs = _order_proofs(self._times(self._table.good_rows()))
+        if len(proofs) > 1:
+            (line, text), (other_line, other) = proofs["day-first"], proofs["month-first"]
+            raise self._error(
+                line,
+                f"{text!r} has the day first, but {other!r} on line {other_line} has the month "
+                "first: correct the file, or pass --day-first or --month-first",
+            )
+        return next(iter(proofs), None)
+
+    def _all_seen(self) -> bool:
+        return len(self._sample) < _SAMPLE_ROWS
+
+    def _check_times(self, mapping: FileMapping) -> None:
+        reader = TimeReader(mapping)
+        local = mapping.zone is not UTC and not mapping.repeated_hour
+        everything = False
+        for whole_file in (False, True):
+            for line, text in self._times(self._table.good_rows() if whole_file else self._sample):
+                try:
+                    moment = reader.read(text)
+                except AmbiguousTime as error:
+                    raise self._error(line, str(error)) from None
+                except ValueError:
+                    continue
+                everything |= local and moment is not None and moment.tzinfo is mapping.zone
+            if not everything or self._all_seen():
+                return
+
+    def _decimal(self) -> DecimalMark | None:
+        marks, doubt = _decimal_proofs(self._field_texts(self._sample))
+        if doubt and not marks and not self._all_seen():
+            marks, doubt = _decimal_proofs(self._field_texts(self._table.good_rows()))
+        if len(marks) == 1:
+            return marks.pop()
+        if doubt is None:
+            return None
+        line, text = doubt
+        # With nothing to suggest a decimal comma, 1.234 means what it does in JSON.
+        if "," not in text and not marks and not self._table.semicolons:
+            return "point"
+        low, high = sorted(readings(text).values(), key=abs)
+        advice = "pass --decimal-comma or --decimal-point"
+        raise self._error(line, f"{text!r} could be {low} or {high}: {advice}")
+
+    def _times(self, rows: Iterable[Row]) -> Iterator[Sighting]:
+        roles = [(role, self._columns.roles.get(role)) for role in _TIME_ROLES]
+        for line, cells in rows:
+            for role, indexes in roles:
+                if indexes:
+                    yield line, join_cells(role, [cells[index] for index in indexes])
+
+    def _field_texts(self, rows: Iterable[Row]) -> Iterator[Sighting]:
+        indexes = list(self._columns.fields.values())
+        for line, cells in rows if indexes else ():
+            for index in indexes:
+                if type(cell := cells[index]) is str and len(cell) < 40 and not cell.isalnum():
+                    yield line, cell.strip()
+
+    def _error(self, line: int, message: str) -> SituateError:
+        return SituateError(f"{self._name}, line {line}: {message}")
+
+
+def _order_proofs(texts: Iterable[Sighting]) -> dict[DateOrder, Sighting]:
+    proofs: dict[DateOrder, Sighting] = {}
+    for line, text in texts:
+        if len(orders := possible_orders(text)) == 1:
+            proofs.setdefault(orders.pop(), (line, text))
+    return proofs
+
+
+def _decimal_proofs(texts: Iterable[Sighting]) -> tuple[set[DecimalMark], Sighting | None]:
+    """The marks that some number proves, and a number that could have either."""
+    marks: set[DecimalMark] = set()
+    doubt = None
+    for line, text in texts:
+        numbers = readings(text) if "." in text or "," in text else {}
+        if len(numbers) == 1 and (text.count(".") < 2 or "," in text):
+            marks.update(numbers)
+        elif len(set(numbers.values())) == 2 and (doubt is None or "," not in doubt[1]):
+            doubt = (line, text) if doubt is None or "," in text else doubt
+    return marks, doubt

@@ -1,0 +1,69 @@
+"""A table in any format, and where its header is."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from streams.files.cells import Cell, as_written
+from streams.records import Record
+
+Row = tuple[int, Sequence[Cell]]
+"""A line number, and as many cells as the header has."""
+
+
+@dataclass(frozen=True)
+class Table:
+    header: list[str]
+    rows: Callable[[], Iterator[Row | Record]]
+    """Starts a pass over the rows. One that cannot be split into cells comes as a bad record."""
+    about: str
+    """The format, for people."""
+    semicolons: bool = False
+    """Spreadsheets save semicolons where the decimal mark is a comma."""
+
+    def good_rows(self) -> Iterator[Row]:
+        return (row for row in self.rows() if not isinstance(row, Record))
+
+
+class Header(NamedTuple):
+    """A row that may be the header. The greater of two is the likelier."""
+
+    known_names: int
+    as_wide_as_the_rest: bool
+    names: int
+    index_from_top: int
+
+
+def name_key(name: str) -> str:
+    """A name as it is matched: `Short Text`, `short_text` and `ShortText` are one."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"[\s_.\-\ufeff]+", "", folded) or folded.strip()
+
+
+def find_header(rows: Sequence[Sequence[Cell]], known: Collection[str]) -> Header | None:
+    """Choose among a file's first rows, so passing over titles and export details."""
+    widths = Counter(len(row) for row in rows if not is_blank(row))
+    best = None
+    for index, row in enumerate(rows):
+        if is_blank(row):
+            continue
+        keys = {name_key(cell) for cell in row if isinstance(cell, str)}
+        # One known name alone is as likely to be a detail such as "Asset, Pump 7".
+        matches = len(keys.intersection(known))
+        header = Header(
+            known_names=matches if matches > 1 else 0,
+            as_wide_as_the_rest=len(row) > 1 and widths[len(row)] == max(widths.values()),
+            names=sum(key[:1].isalpha() for key in keys),
+            index_from_top=index,
+        )
+        if best is None or header[:3] > best[:3]:
+            best = header
+    return best
+
+
+def is_blank(cells: Sequence[Cell]) -> bool:
+    """True also of the rule that reports draw under a header."""
+    return not any(as_written(cell).strip("-=+ ") for cell in cells)

@@ -1,0 +1,178 @@
+"""The usual spellings of dates and times. Where two readings are possible, neither is guessed."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from typing import Literal
+
+from streams.files.mapping import FileMapping
+
+DateOrder = Literal["day-first", "month-first"]
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[-+][\d:]{2,5})?)?")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:(?:,? +|T)(.+))?")
+_YEAR_FIRST = re.compile(r"(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)(?:(?:,? +|T)(.+))?", re.IGNORECASE)
+_CLOCK = re.compile(r"\d\d?[:.]\d\d(?:[:.]\d\d(?:[.,]\d+)?)?(?: ?[ap]m)?", re.IGNORECASE)
+_DOTTED_CLOCK = re.compile(r"(?<=[ T])(\d\d?)\.(\d\d)(?:\.(\d\d))?(?=$|[ .,])")
+_MIDNIGHT = re.compile(r"[T ]0?0:00(?::00(?:\.0+)?)?$")
+_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+# What spreadsheets, SAP and databases write in place of no date.
+_NO_DATE = re.compile(
+    r"(?:00?[-/.]0?[01][-/.](?:00|1900|0000)|0?1[-/.]00?[-/.](?:00|1900)|0000-00-00|0+"
+    r"|1900-01-0[01]|1899-12-3[01]|0001-01-01|9999-12-31|31[-/.]12[-/.]9999|12/31/9999)"
+    r"(?:[ T][\d:.]+Z?)?|n/?a|nat|null|-"
+)
+_SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
+_SPREADSHEET_DAYS = range(20_000, 80_000)
+
+
+class AmbiguousTime(ValueError):
+    """The text is one of two times, and the message names the flag that says which."""
+
+
+def is_no_date(text: str) -> bool:
+    return not text or bool(_NO_DATE.fullmatch(text.lower()))
+
+
+def join_time(parts: Sequence[str]) -> str:
+    """One time from several columns: the first date, at the time of day if one has that alone."""
+    clock = next(filter(_CLOCK.fullmatch, parts), "")
+    day = next((part for part in parts if not is_no_date(part) and not _CLOCK.fullmatch(part)), "")
+    return f"{_MIDNIGHT.sub('', day)} {clock}" if day and clock else day or clock
+
+
+def possible_orders(text: str) -> set[DateOrder]:
+    """The orders in which the text could be a date. Empty where the order makes no difference."""
+    match = _YEAR_LAST.fullmatch(text)
+    if not match or is_no_date(text):
+        return set()
+    first, second = int(match[1]), int(match[3])
+    fits: dict[DateOrder, bool] = {
+        "day-first": 1 <= first <= 31 and 1 <= second <= 12,
+        "month-first": 1 <= first <= 12 and 1 <= second <= 31,
+    }
+    return {order for order, fit in fits.items() if fit and first != second}
+
+
+class TimeReader:
+    def __init__(self, mapping: FileMapping) -> None:
+        self._zone = mapping.zone
+        self._order = mapping.date_order
+        self._repeated_hour = mapping.repeated_hour
+
+    def read(self, text: str) -> datetime | None:
+        """The instant, or None for no date. A ValueError says why the text is neither."""
+        moment = self._as_spelt(text)
+        if moment is None or moment.tzinfo:
+            return moment
+        first = moment.replace(tzinfo=self._zone)
+        if self._zone is UTC:
+            return first
+        second = first.replace(fold=1)
+        gain = (first.utcoffset() or timedelta()) - (second.utcoffset() or timedelta())
+        if gain < timedelta() and ":" in text:
+            raise ValueError(f"{text!r} is skipped by a clock change in {self._zone} (--timezone)")
+        if gain > timedelta() and not self._repeated_hour:
+            raise AmbiguousTime(
+                f"{text!r} happened twice in {self._zone}, as the clocks went back: "
+                "pass --repeated-hour first or --repeated-hour second"
+            )
+        return second if gain > timedelta() and self._repeated_hour == "second" else first
+
+    def as_field(self, text: str) -> str | None:
+        """A date in ISO form, as a workbook gives it. Any other text stays as it is."""
+        if len(text) > 40 or not text[0].isdigit():
+            return text
+        if is_no_date(text):
+            return None
+        # A short year would make a date of a location such as 12.01.03.
+        if not re.search(r"\b(19|20)\d\d\b", text) or _NUMBER.fullmatch(text):
+            return text
+        try:
+            moment = self._as_spelt(text)
+        except ValueError:
+            return text
+        return moment and _MIDNIGHT.sub("", moment.isoformat()).replace("+00:00", "Z")
+
+    def _as_spelt(self, text: str) -> datetime | None:
+        try:
+            if "1901" < text < "9999" and _ISO.fullmatch(text):
+                return datetime.fromisoformat(text)
+            if is_no_date(text):
+                return None
+            return self._parse(unicodedata.normalize("NFKC", text[:100]))
+        except AmbiguousTime:
+            raise
+        except (ValueError, ArithmeticError):
+            if _CLOCK.fullmatch(text):
+                raise ValueError(f"{text!r} has no date: pass --column time=DATE+TIME") from None
+            order = f"{self._order} " if self._order and _YEAR_LAST.fullmatch(text) else ""
+            raise ValueError(f"{text[:40]!r} is not a {order}date or time") from None
+
+    def _parse(self, text: str) -> datetime:
+        if _NUMBER.fullmatch(text):
+            return _from_number(text)
+        if match := _YEAR_FIRST.fullmatch(text):
+            year, _, month, day, clock = match.groups()
+        elif match := _YEAR_LAST.fullmatch(text):
+            day, _, month, year, clock = match.groups()
+            if self._order_of(text) == "month-first":
+                day, month = month, day
+            if len(year) == 2:
+                year = ("19" if year >= "69" else "20") + year
+        elif _MONTH_NAME.search(text) or re.match(r"\d{8}[T ]\d{4}", text):
+            return self._parse_words(text)
+        else:
+            raise ValueError(text)
+        iso = f"{year}-{month:0>2}-{day:0>2}" + (f" {clock}" if clock else "")
+        return datetime.fromisoformat(iso) if _ISO.fullmatch(iso) else self._parse_words(iso)
+
+    def _order_of(self, text: str) -> DateOrder | None:
+        if self._order:
+            return self._order
+        orders = possible_orders(text)
+        if len(orders) > 1:
+            raise AmbiguousTime(
+                f"{text!r} could have the day or the month first: pass --day-first or --month-first"
+            )
+        return next(iter(orders), None)
+
+    def _parse_words(self, text: str) -> datetime:
+        from dateutil.parser import parse
+
+        # dateutil takes GMT+3 in the POSIX sense, as three hours behind. People mean ahead.
+        text = re.sub(r"(?:GMT|UTC) ?(?=[-+]\d)", "", text, flags=re.IGNORECASE)
+        text = _DOTTED_CLOCK.sub(lambda clock: ":".join(clock.groups("00")), text)
+        # It also fills in what is missing, so a date is whole only if two fillings agree.
+        one, other = (
+            parse(text, default=datetime.fromisoformat(filling), tzinfos=self._named_zone)
+            for filling in ("2000-01-01", "2004-03-03")
+        )
+        if one != other:
+            raise ValueError(text)
+        return one
+
+    def _named_zone(self, name: str | None, offset: int | None) -> tzinfo | None:
+        if offset is not None:
+            return timezone(timedelta(seconds=offset))
+        if name is None:
+            return None
+        for month in (1, 7):
+            season = datetime(2025, month, 15, tzinfo=self._zone)
+            if season.tzname() == name:
+                return timezone(season.utcoffset() or timedelta())
+        raise AmbiguousTime(f"{name} is short for more than one time zone: pass --timezone")
+
+
+def _from_number(text: str) -> datetime:
+    number = float(text.replace(",", "."))
+    digits = len(str(int(number)))
+    if int(number) in _SPREADSHEET_DAYS:
+        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+    if digits in (8, 12, 14) and text.isdigit() and text.startswith(("19", "20")):
+        return datetime.fromisoformat(f"{text[:8]}T{text[8:] or '00'}")
+    if digits in (10, 13):
+        return datetime.fromtimestamp(number / 10 ** (digits - 10), UTC)
+    raise ValueError(text)

@@ -1,0 +1,73 @@
+"""Excel and OpenDocument workbooks."""
+
+import zipfile
+from collections.abc import Collection, Iterator
+from itertools import islice
+from typing import IO
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from streams.files import limits
+from streams.files.cells import as_written
+from streams.files.source import Source
+from streams.files.table import Header, Row, Table, find_header, is_blank
+
+
+def workbook_table(source: Source, known: Collection[str], sheet_name: str | None) -> Table:
+    """The sheet that is named, or else the one that has the columns."""
+    try:
+        with source.open() as file:
+            _check_size(source, file)
+            with CalamineWorkbook.from_filelike(file) as workbook:
+                found, sheet = _choose_sheet(source, workbook, known, sheet_name)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise source.error(f"cannot be read as a workbook: {error}") from None
+    header = next(islice(sheet.iter_rows(), found.index_from_top, None))
+
+    def rows() -> Iterator[Row]:
+        below = islice(enumerate(sheet.iter_rows(), 1), found.index_from_top + 1, None)
+        return ((row, cells) for row, cells in below if cells != header and not is_blank(cells))
+
+    about = f"sheet {sheet.name!r}, header in row {found.index_from_top + 1}"
+    return Table([as_written(name) for name in header], rows, about)
+
+
+def _check_size(source: Source, file: IO[bytes]) -> None:
+    size = source.unpacked_size
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+            if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+                raise source.error("is a zip archive and not a workbook: unpack it first")
+    file.seek(0)
+    if size > (most := limits.most_unpacked(source.size, limits.WORKBOOK_BYTES)):
+        raise source.error(f"unpacks past the limit of {most:,} bytes: save it as CSV")
+
+
+def _choose_sheet(
+    source: Source, workbook: CalamineWorkbook, known: Collection[str], wanted: str | None
+) -> tuple[Header, CalamineSheet]:
+    names = [
+        sheet.name
+        for sheet in workbook.sheets_metadata
+        if (sheet.name.casefold() == wanted.casefold() if wanted else _is_shown(sheet.visible))
+    ]
+    if wanted and not names:
+        sheets = ", ".join(workbook.sheet_names)
+        raise source.error(f"has no sheet {wanted!r}. Its sheets are: {sheets}")
+    choices = []
+    for sheet in map(workbook.get_sheet_by_name, names):
+        top = list(islice(sheet.iter_rows(), limits.TITLE_ROWS + 1)) if sheet.height else []
+        if found := find_header(top, known):
+            choices.append((found, sheet))
+    if not choices:
+        raise source.error("is empty")
+    best = max(choices, key=lambda choice: choice[0][:3])
+    rivals = [sheet.name for found, sheet in choices if found.known_names == best[0].known_names]
+    if best[0].known_names and len(rivals) > 1:
+        raise source.error(f"has tables on sheets {', '.join(rivals)}: choose one with --sheet")
+    return best
+
+
+def _is_shown(visibility: SheetVisibleEnum) -> bool:
+    return visibility == SheetVisibleEnum.Visible
