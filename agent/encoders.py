@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from agent.hypervectors import Bundles
-from agent.values import Fields, Scalar
+from agent.values import Fields, Scalar, as_role
 
 Spec = Mapping[str, Any]
 """An encoder's `name`, its `version` and whatever else it takes to build the same one again."""
@@ -57,7 +57,7 @@ def evidence(fields: Fields) -> Iterator[tuple[str, Scalar]]:
     [('size', 2), ('tags', 'a'), ('tags', 'b')]
     """
     for name in sorted(fields):
-        role, value = name.strip().lower(), fields[name]
+        role, value = as_role(name), fields[name]
         if role not in _NEVER_EVIDENCE:
             for one in value if isinstance(value, list) else (value,):
                 yield role, one

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from typing import Annotated
@@ -49,7 +50,18 @@ def as_name(value: object) -> str:
     >>> as_name("  Planned Shutdown ")
     'planned shutdown'
     """
-    return _filled(as_text(value, limits.NAME_CHARACTERS).strip().lower())
+    name = unicodedata.normalize("NFKC", as_text(value, limits.NAME_CHARACTERS))
+    return _filled(name.strip().lower())
+
+
+@lru_cache(maxsize=1024)
+def as_role(name: str) -> str:
+    """A field's name as it is matched.
+
+    >>> as_role(" Work Centre")
+    'work_centre'
+    """
+    return "_".join(name.casefold().split())
 
 
 def as_scope(value: object) -> str:

@@ -11,7 +11,15 @@ from agent.events import Event, InvalidEvent, parse_event
 from agent.values import clean
 
 RejectCause = Literal[
-    "empty", "tombstone", "too_large", "bad_encoding", "bad_json", "invalid", "conflict", "limit"
+    "empty",
+    "tombstone",
+    "too_large",
+    "bad_encoding",
+    "bad_json",
+    "invalid",
+    "conflict",
+    "limit",
+    "truncated",
 ]
 Raw = bytes | Mapping[str, Any] | None
 
@@ -30,6 +38,8 @@ class Record:
     raw: Raw
     event: Event | None
     problem: Problem | None = None
+    first_stands: bool = False
+    """The source rewords an incident as it repeats it, so other content is no conflict."""
 
     def content(self) -> bytes | None:
         """What arrived, in the form that is kept for correction."""

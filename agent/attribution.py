@@ -1,0 +1,86 @@
+"""Split a margin exactly: among the cases, and among the report's own facts."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from agent.hypervectors import UNIT, Fact, Floats, Ints, product
+from agent.judging import Question
+from agent.model import Model
+
+BASELINE = Fact("baseline", "")
+
+
+@dataclass(frozen=True)
+class Attribution:
+    """Positive contributions are for the best label, negative ones for the second."""
+
+    entries: Ints
+    """The place in the ledger of every case that counted."""
+    contributions: Floats
+    similarities: Floats
+    facts: dict[Fact, float]
+
+    def strongest(self, count: int) -> Ints:
+        """Rows of the cases that shaped the margin most, either way. A count of 0 is all."""
+        return _highest(np.abs(self.contributions), count)
+
+    def closest(self, count: int) -> Ints:
+        return _highest(self.similarities, count)
+
+
+def rivals(scores: dict[str, float]) -> list[str]:
+    """The best label and, if there is one, the second."""
+    return sorted(sorted(scores), key=lambda label: -scores[label])[:2]
+
+
+def attribute(model: Model, question: Question, scores: dict[str, float]) -> Attribution:
+    fit = model.fit
+    sides = np.zeros(len(fit.labels))
+    for label, side in zip(rivals(scores), (1, -1), strict=False):
+        sides[fit.labels.index(label)] = side
+    bundles = model.encoder.encode([question])
+    report = fit.space.place(bundles)
+    vector = np.zeros((model.encoder.dimensions + 1, 1), dtype=np.int64)
+    report.add_to(vector, np.ones((1, 1), dtype=np.int64))
+
+    direction = np.zeros(len(vector))
+    label_gains = {}
+    for mode, weight in question.mixture.items():
+        prototypes = model.prototypes.get(mode)
+        label_gains[mode] = weight * sides * prototypes.gains
+        direction += prototypes.sums @ label_gains[mode]
+
+    facts: defaultdict[Fact, float] = defaultdict(float)
+    pulls = product(report.codes, direction[:-1, None])[:, 0] * float(report.scales[0])
+    assert bundles.credit is not None
+    for number, gain in zip(report.members.indices, report.members.data, strict=True):
+        owners = bundles.credit(int(number))
+        for fact in owners:
+            facts[fact] += float(gain * pulls[number]) / len(owners)
+    facts[BASELINE] = float(direction[-1] * report.baseline)
+
+    entries, contributions, similarities = [], [], []
+    for shelf in model.casebook.shelves:
+        overlaps = shelf.hypervectors.dot(vector)[:, 0]
+        weights = sum(
+            shelf.cases.weights @ gains * shelf.shares(mode, fit.rho)
+            for mode, gains in label_gains.items()
+        )
+        entries.append(shelf.block.entries[shelf.standing])
+        contributions.append((overlaps * weights)[shelf.standing])
+        similarities.append(overlaps[shelf.standing] - float(report.baseline) ** 2)
+    return Attribution(
+        np.concatenate(entries),
+        np.concatenate(contributions),
+        np.minimum(np.concatenate(similarities) / UNIT**2, 1.0),
+        dict(facts),
+    )
+
+
+def _highest(values: Floats, count: int) -> Ints:
+    """Rows of the highest values above 0, in order. Of equals, the newer case comes first."""
+    cut = np.partition(values, -count)[-count] if 0 < count < len(values) else 0
+    rows = np.flatnonzero((values >= cut) & (values > 0))[::-1]
+    return rows[np.argsort(-values[rows], kind="stable")][: count or None]

@@ -1,0 +1,102 @@
+"""Integer hypervectors. Sums of integers are exact, so their order never matters."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Sparse = csr_array
+Codes = csr_array | NDArray[np.integer[Any]]
+
+UNIT = 2**18
+"""The length that a report's hypervector is scaled to."""
+
+
+class Fact(NamedTuple):
+    role: str
+    value: str
+
+
+@dataclass(frozen=True)
+class Bundles:
+    """Reports as raw sums of facts: row `i` stands for `members[i] @ codes`.
+
+    Facts recur, so the two factors are several times smaller than their product.
+    """
+
+    members: Sparse
+    """Reports by facts."""
+    codes: Codes
+    """Facts by dimensions, sparse or dense."""
+    credit: Callable[[int], Sequence[Fact]] | None = None
+    """Who shares the credit for a row of `codes`: a word pair names both of its words."""
+
+    @classmethod
+    def dense(
+        cls, rows: Sequence[Sequence[int]], codes: Ints, facts: Sequence[Fact]
+    ) -> "Bundles":
+        """From the numbers of each report's facts, and each fact's hypervector and name."""
+        flat = np.array([number for row in rows for number in row], dtype=np.int32)
+        members = incidence(flat, [len(row) for row in rows], len(codes))
+        return cls(members, codes, lambda number: (facts[number],))
+
+    def __len__(self) -> int:
+        return int(self.members.shape[0])
+
+    def take(self, rows: Ints) -> "Bundles":
+        members, used = without_unused_columns(self.members[rows])
+        return Bundles(members, self.codes[used])
+
+    @classmethod
+    def join(cls, parts: Sequence["Bundles"]) -> "Bundles":
+        codes = [part.codes for part in parts]
+        members = stack([part.members for part in parts], diagonal=True)
+        if isinstance(codes[0], np.ndarray):
+            return cls(members, np.concatenate([np.asarray(part) for part in codes]))
+        return cls(members, stack([csr_array(part) for part in codes], diagonal=False))
+
+
+def incidence(columns: Ints, lengths: Sequence[int] | Ints, width: int) -> Sparse:
+    """A matrix of ones, from the columns of all rows and how many each row has."""
+    return ragged(np.ones(len(columns), dtype=np.int8), columns, lengths, width)
+
+
+def ragged(values: Ints, columns: Ints, lengths: Sequence[int] | Ints, width: int) -> Sparse:
+    starts = np.zeros(len(lengths) + 1, dtype=np.int32)
+    starts[1:] = np.asarray(lengths).cumsum()
+    return csr_array(
+        (values, columns.astype(np.int32, copy=False), starts), shape=(len(lengths), width)
+    )
+
+
+def stack(parts: Sequence[Sparse], *, diagonal: bool) -> Sparse:
+    """One below another. With `diagonal`, each part also gets columns of its own."""
+    widths = [part.shape[1] for part in parts]
+    offsets = np.cumsum([0, *widths]).tolist() if diagonal else [0] * len(parts) + widths[:1]
+    return ragged(
+        np.concatenate([part.data for part in parts]),
+        np.concatenate([part.indices + at for part, at in zip(parts, offsets, strict=False)]),
+        np.concatenate([np.diff(part.indptr) for part in parts]),
+        offsets[-1],
+    )
+
+
+def without_unused_columns(matrix: Sparse) -> tuple[Sparse, Ints]:
+    used = np.zeros(matrix.shape[1], dtype=bool)
+    used[matrix.indices] = True
+    columns = (used.cumsum() - 1)[matrix.indices]
+    return ragged(matrix.data, columns, np.diff(matrix.indptr), int(used.sum())), used.nonzero()[0]
+
+
+def product(left: Any, right: NDArray[Any]) -> NDArray[Any]:
+    """`left @ right`, without widening a dense `left` of bytes to eight times its size."""
+    if not isinstance(left, np.ndarray):
+        return np.asarray(left @ right)
+    columns = [np.einsum("ij,j->i", left, np.ascontiguousarray(column)) for column in right.T]
+    return np.stack(columns, axis=1)

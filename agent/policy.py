@@ -1,0 +1,77 @@
+"""Every setting that affects a decision. Each decision records the one it was made under."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from agent.values import Name, Scope
+from agent.words import split_words
+
+Strategy = Literal["cached", "transient", "fixed"]
+Weighting = Literal["learned", "uniform"]
+
+HAZARD_TERMS = (
+    *("fire", "fires", "flame", "flames", "flaming", "blaze", "ablaze", "alight"),
+    *("burn", "burns", "burning", "burned", "burnt"),
+    *("smoke", "smokes", "smoking", "smoky", "smouldering", "smoldering"),
+    *("explosion", "explosions", "explosive", "explode", "explodes", "exploded", "exploding"),
+    *("blast", "detonation", "toxic", "poisonous", "fumes", "gas leak", "gas release"),
+    *("h2s", "hydrogen sulfide", "hydrogen sulphide", "carbon monoxide", "chlorine", "ammonia"),
+    *("injury", "injuries", "injured", "hurt", "bleeding", "unconscious", "electrocuted"),
+    *("casualty", "casualties", "fatal", "fatality", "fatalities"),
+)
+
+
+def _comma_separated(value: object) -> object:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+def _has_a_word(term: str) -> str:
+    if not split_words(term):
+        raise ValueError(f"{term!r} has no word in it")
+    return term
+
+
+def _is_name_and_value(rule: str) -> str:
+    if not all(part.strip() for part in rule.partition("=")):
+        raise ValueError(f"{rule!r} must look like priority=high")
+    return rule
+
+
+CommaSeparated = BeforeValidator(_comma_separated)
+
+
+class Policy(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    default_mode: Name = Field("routine", description="The mode where no change is in force.")
+    quiet_labels: Annotated[tuple[Name, ...], CommaSeparated] = Field(
+        ("expected",), description="The labels that need no attention."
+    )
+    miss_budget: float = Field(
+        0.02,
+        ge=0,
+        lt=1,
+        description="The share of what needs attention that may go quiet, in each mode.",
+    )
+    never_quiet_terms: Annotated[
+        tuple[Annotated[str, AfterValidator(_has_a_word)], ...], CommaSeparated
+    ] = Field(
+        HAZARD_TERMS,
+        description="Whole words or phrases that never go quiet. A final * matches any ending.",
+    )
+    never_quiet_scopes: Annotated[tuple[Scope, ...], CommaSeparated] = Field(
+        (), description="Scopes whose incidents never go quiet."
+    )
+    never_quiet_fields: Annotated[
+        tuple[Annotated[str, AfterValidator(_is_name_and_value)], ...], CommaSeparated
+    ] = Field((), description="Field values that never go quiet, such as priority=high.")
+    strategy: Strategy = Field(
+        "cached",
+        description="cached keeps prototypes, transient rebuilds at a switch, fixed pools modes.",
+    )
+    weighting: Weighting = Field(
+        "learned", description="learned fits each case's weight; uniform takes plain centroids."
+    )

@@ -1,0 +1,81 @@
+"""Where a fit places reports: rare features stressed, unit length, and a constant component."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from agent.hypervectors import UNIT, Bundles, Codes, Floats, Ints, Sparse, product
+
+
+@dataclass(frozen=True)
+class Space:
+    idf: Ints | None
+    """The inverse document frequency of each dimension, in fixed point."""
+    baseline: int
+    """The constant last component of every hypervector, which lets a prototype lean one way."""
+    cosine: bool
+    """Scale by the true length. Otherwise overlaps between facts are ignored, which is quicker."""
+
+    def place(self, bundles: Bundles) -> "Hypervectors":
+        members, codes = bundles.members, bundles.codes
+        if self.idf is not None and not isinstance(codes, np.ndarray):
+            stressed = codes.data * self.idf[codes.indices].astype(np.int32)
+            codes = csr_array((stressed, codes.indices, codes.indptr), shape=codes.shape)
+        if self.cosine:
+            squares = _squared_rows(members.astype(np.int32) @ codes)
+        else:
+            gains = members.data.astype(np.int64)
+            squares = _row_sums(gains * gains * _squared_rows(codes)[members.indices], members)
+        scales = np.maximum(np.rint(UNIT / np.sqrt(np.maximum(squares, 1))), 1).astype(np.int64)
+        return Hypervectors(members, codes, scales, self.baseline)
+
+
+@dataclass(frozen=True)
+class Hypervectors:
+    """Row `i` is `scales[i] * members[i] @ codes`, followed by `baseline`."""
+
+    members: Sparse
+    codes: Codes
+    scales: Ints
+    baseline: int
+
+    def dot(self, vectors: NDArray[Any]) -> Floats:
+        """Each row with each column of `vectors`. Integers are summed before any rounding."""
+        sums = self.members @ product(self.codes, vectors[:-1])
+        dots: Floats = sums * self.scales[:, None].astype(float) + vectors[-1] * float(self.baseline)
+        return dots
+
+    def add_to(self, bundles: Ints, weights: Ints) -> None:
+        """Add each row to each column of `bundles`, as many times as `weights` says."""
+        bundles[-1] += weights.sum(axis=0) * self.baseline
+        facts = self.members.T @ (weights * self.scales[:, None])
+        codes = self.codes
+        if isinstance(codes, np.ndarray) or codes.nnz > codes.shape[1] // 16:
+            bundles[:-1] += product(codes.T, facts)
+        else:  # A few cases touch a few dimensions.
+            spread = facts.repeat(np.diff(codes.indptr), axis=0) * codes.data[:, None]
+            np.add.at(bundles, codes.indices, spread)
+
+    def written_out(self) -> Codes:
+        """The rows themselves, without the constant component. Meant for a few of them."""
+        scales = self.scales.repeat(np.diff(self.members.indptr))
+        scaled = (self.members.data * scales, self.members.indices, self.members.indptr)
+        rows: Codes = csr_array(scaled, shape=self.members.shape) @ self.codes
+        return rows
+
+
+def _squared_rows(matrix: Codes) -> Ints:
+    if isinstance(matrix, np.ndarray):
+        return np.asarray(np.einsum("ij,ij->i", matrix, matrix, dtype=np.int64))
+    values = matrix.data.astype(np.int64)
+    return _row_sums(values * values, matrix)
+
+
+def _row_sums(values: Ints, layout: Sparse) -> Ints:
+    running = np.zeros(len(values) + 1, dtype=np.int64)
+    values.cumsum(out=running[1:])
+    ends = running[layout.indptr]
+    return ends[1:] - ends[:-1]

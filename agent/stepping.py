@@ -1,0 +1,37 @@
+"""Give new cases a weight at once, without a refit: one step of coordinate descent each."""
+
+import numpy as np
+
+from agent.blocks import Block
+from agent.fits import SAME_MODE, WEIGHT_UNIT, Weights
+from agent.hypervectors import UNIT
+from agent.model import Model
+
+MOST_CASES = 2000
+"""The cost grows with the square of the number, and past this a refit is the better buy."""
+
+
+def weigh(model: Model, block: Block) -> Weights:
+    """The model is left as it is. The cases' labels must be among the fit's."""
+    fit = model.fit
+    placed = fit.space.place(block.bundles)
+    labels, modes = block.labels.positions_in(fit.labels), block.modes.codes
+    own = labels[:, None] == np.arange(len(fit.labels))
+    scores = np.zeros(own.shape)
+    for code, mode in enumerate(block.modes.names):
+        scores[modes == code] = model.prototypes.get(mode).scores(placed)[modes == code]
+    if fit.recipe.weighting == "uniform":
+        return Weights(block.entries, own.astype(np.int32), scores.astype(np.float32))
+
+    rows = placed.written_out() / UNIT
+    overlaps = rows @ rows.T
+    kernel = overlaps if isinstance(overlaps, np.ndarray) else overlaps.toarray()
+    kernel += (placed.baseline / UNIT) ** 2
+    kernel *= np.where(modes[:, None] == modes, 1, fit.rho / SAME_MODE)
+    signs = np.where(own, 1, -1)
+    weights, held_out = np.zeros(own.shape), np.zeros(own.shape, dtype=np.float32)
+    for row, label in enumerate(labels):
+        held_out[row] = score = scores[row] + kernel[row, :row] @ weights[:row]
+        shortfall = np.maximum(1 - signs[row] * score, 0)
+        weights[row] = signs[row] * shortfall / (kernel[row, row] + 0.5 / fit.costs[label])
+    return Weights(block.entries, np.rint(weights * WEIGHT_UNIT).astype(np.int32), held_out)
