@@ -12,6 +12,7 @@ from typing import Any
 
 from agent.canonical import show_time
 from agent.resemblance import Resemblance
+from agent.scopes import covering
 from agent.words import split_words
 
 ENOUGH_EVIDENCE = 10.0
@@ -73,7 +74,7 @@ def find_disagreements(
         for scope, reports in sorted(_by_scope(sightings).items())
         if (advice := _advise(resemblance, scope, reports, now, patience))
     ]
-    above = {scope for advice in found for scope in _scopes_above(advice.scope)}
+    above = {scope for advice in found for scope in covering(advice.scope)[1:]}
     return [advice for advice in found if advice.scope not in above]
 
 
@@ -88,7 +89,7 @@ def _by_scope(sightings: Sequence[Sighting]) -> dict[str, list[Sighting]]:
             continue
         # One machine's troubles are no mode, so an asset is watched only if it has its own change.
         top = sighting.now.scope
-        watched = {top, *(each for each in _scopes_above(sighting.asset) if len(each) > len(top))}
+        watched = {top, *(each for each in covering(sighting.asset)[1:] if len(each) > len(top))}
         # An alarm that chatters counts once, at its latest, whatever reading it shows.
         key = (sighting.asset, *(word for word in split_words(sighting.text) if not word.isdigit()))
         if key not in seen and changed.isdisjoint({*watched, sighting.asset}):
@@ -96,11 +97,6 @@ def _by_scope(sightings: Sequence[Sighting]) -> dict[str, list[Sighting]]:
             for scope in watched:
                 scopes[scope].append(sighting)
     return {scope: reports[::-1] for scope, reports in scopes.items()}
-
-
-def _scopes_above(path: str) -> list[str]:
-    parts = path.split("/") if path else []
-    return ["/".join(parts[:depth]) for depth in range(len(parts))]
 
 
 def _advise(
