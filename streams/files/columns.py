@@ -22,6 +22,7 @@ _OUTAGE_HEADINGS: dict[Role, tuple[str, ...]] = {
     "until": ("end", "to", "finish", "stop", "enddate", "endtime", "ended", "outageend"),
     "scope": ("asset", "assetid", "unit", "equipment", "location", "area", "plant"),
 }
+_ALL_HEADINGS = [name for names in _OUTAGE_HEADINGS.values() for name in names]
 
 
 class ColumnError(ValueError):
@@ -58,8 +59,7 @@ def known_names(mapping: FileMapping) -> set[str]:
     """The names by which a header row is recognised."""
     mapped = [name for names in mapping.columns.values() for name in names]
     parts = [part for name in mapped for part in _parts(name)]
-    headings = [name for names in _OUTAGE_HEADINGS.values() for name in names]
-    return {name_key(name) for name in (*ROLES, *headings, *mapped, *parts)}
+    return {name_key(name) for name in (*ROLES, *_ALL_HEADINGS, *mapped, *parts)}
 
 
 def field_name(column: str) -> str:
@@ -111,13 +111,13 @@ def find_columns(
 def _is_outage_list(
     names: "_Names", roles: dict[Role, tuple[int, ...]], mapping: FileMapping
 ) -> bool:
-    if "until" in roles:
-        return True
     if "text" in roles or "text" in mapping.defaults or names.free(["text"]):
         return False
-    # Work orders have a start and an end too, so other headings count only beside a mode.
-    has_mode = "mode" in roles or "mode" in mapping.defaults or bool(names.free(["mode"]))
-    return bool(names.free(["until", "scope", *(_OUTAGE_HEADINGS["until"] if has_mode else ())]))
+    if "until" in roles or "scope" in roles:
+        return True
+    # Work orders have a start and an end too. Taken for outages, they would silence alarms.
+    only_outage_columns = names.unclaimed_keys() <= {*_OF_OUTAGES, *_ALL_HEADINGS}
+    return only_outage_columns and bool(names.free(["until", "scope", *_OUTAGE_HEADINGS["until"]]))
 
 
 def _name_fields(header: Sequence[str], indexes: Sequence[int]) -> dict[str, int]:
@@ -154,10 +154,16 @@ class _Names:
     def withhold(self, claimed: Sequence[int], ignore: Sequence[str]) -> None:
         patterns = [name_key(part) for name in ignore for part in (name, *_parts(name))]
         for key, indexes in self._indexes.items():
-            ignored = any(key == pattern or fnmatchcase(key, pattern) for pattern in patterns)
+            # A role's own column is ignored only by name, so that `*` means every other column.
+            ignored = key in patterns or (
+                key not in _OF_REPORTS and any(fnmatchcase(key, pattern) for pattern in patterns)
+            )
             for index in indexes:
                 if ignored or index in claimed:
                     del self.unclaimed[index]
+
+    def unclaimed_keys(self) -> set[str]:
+        return {name_key(self._header[index]) for index in self.unclaimed}
 
     def free(self, names: Sequence[str]) -> tuple[int, ...]:
         """The first of these columns that is there, and neither mapped nor ignored."""

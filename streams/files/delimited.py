@@ -1,6 +1,7 @@
 """CSV and its kin, with any usual separator."""
 
 import csv
+import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
@@ -13,6 +14,7 @@ from streams.records import Record, RejectCause, bad_record
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _SAMPLE_ROWS = 200
+_TIME_LIKE = re.compile(r"\d[-/.:]\d|\d{4}")
 
 
 def delimited_table(source: Source, known: Collection[str]) -> Table:
@@ -122,7 +124,11 @@ def _split(
 
 
 def _are_rows_themselves(lines: list[str], separator: str, width: int) -> bool:
-    return width > 2 and all(line.count(separator) >= width - 1 for line in lines if line.strip())
+    """The lines of one long text seldom each have a row's separators and a time as well."""
+    filled = (line for line in lines if line.strip())
+    return width > 0 and all(
+        line.count(separator) >= width - 1 and _TIME_LIKE.search(line) for line in filled
+    )
 
 
 def _split_alone(line: str, separator: str, width: int) -> list[str]:

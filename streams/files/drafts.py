@@ -7,7 +7,7 @@ from agent.events import EVENT_TYPES, Incident
 from streams.files.cells import as_written
 from streams.files.mapping import FileMapping, Purpose, State
 from streams.files.rows import Draft
-from streams.files.times import TimeReader
+from streams.files.times import TimeReader, is_no_date, is_plain_utc
 from streams.records import Record, bad_record, read_record
 
 OUTAGE_MODE = "shutdown"
@@ -51,13 +51,19 @@ class Finisher:
             self._codes or mapping.defaults or mapping.asset_separator or mapping.source
         )
         """False when an event that is valid as it stands would come through unchanged."""
+        as_it_stands = not (self.rewrites or {"state", "until"} & mapping.columns.keys())
+        self._ready_keys = _KEYS_OF[self._usual_type] - {"type"} if as_it_stands else frozenset()
 
     def records(self, draft: Draft, position: int, *, strict: bool = False) -> list[Record]:
-        """None for a row to skip, two for an incident and its label, and otherwise one.
+        """One as a rule: none for a row to skip, more for an incident with an end or a label.
 
         A table has cells that mean nothing for some rows' types, and those are dropped. With
         `strict` they are left to be refused, as a misspelt key in JSON should be.
         """
+        if self._ready_keys.issuperset(draft) and is_plain_utc(draft.get("time")):
+            draft["type"] = self._usual_type
+            if (record := read_record(draft, self._source, position)).event:
+                return [record]
         if self.rewrites:
             self._rewrite(draft)
         kind = as_written(draft["type"]).lower() if "type" in draft else self._usual_type
@@ -72,15 +78,22 @@ class Finisher:
             draft["ongoing"] = True
         draft["type"] = kind
         label = draft.pop("label", None) if kind == "incident" else None
+        end = None
+        if kind == "incident" and "until" in self._mapping.columns:
+            draft["ongoing"], end = True, draft.get("until")
         if not strict and kind in _KEYS_OF and not _KEYS_OF[kind].issuperset(draft):
             if kind == "mode" and "asset" in draft:
                 draft.setdefault("scope", draft["asset"])
             draft = {key: value for key, value in draft.items() if key in _KEYS_OF[kind]}
-        record = self._read(draft, position)
-        if label is not None and self._purpose == "feedback" and isinstance(record.event, Incident):
-            answer = {"type": "label", "incident": record.event.id, "revision": 0, "label": label}
-            return [record, read_record(answer, self._source, position)]
-        return [record]
+        records = [self._read(draft, position)]
+        if (label or end) and isinstance(incident := records[0].event, Incident):
+            if end and not is_no_date(as_written(end)):
+                clear = {"type": "clear", "incident": incident.id, "time": end}
+                records.append(self._read(clear, position))
+            if label and self._purpose == "feedback":
+                answer = {"type": "label", "incident": incident.id, "revision": 0, "label": label}
+                records.append(self._read(answer, position))
+        return records
 
     def _rewrite(self, draft: Draft) -> None:
         mapping = self._mapping
@@ -108,6 +121,8 @@ class Finisher:
             except ValueError as error:
                 return self._bad(draft, position, f"{key}: {error}")
         record = read_record(draft, self._source, position)
+        if record.problem and draft.keys() <= {"type", "id", "fields"}:
+            return self._bad(draft, position, "no time, asset or text: a row of totals or units?")
         if record.problem and (advice := _ADVICE.get(record.problem.message)):
             return self._bad(draft, position, record.problem.message + advice)
         return record

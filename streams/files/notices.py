@@ -64,6 +64,8 @@ def _shifted_rows(sample: Sequence[Row]) -> Iterator[str]:
 
 
 def _about_outages(columns: Columns, drafts: list[Draft], mapping: FileMapping) -> Iterator[str]:
+    if "mode" not in columns.roles:
+        yield f"each row is taken as a window of the mode {mapping.defaults['mode']!r}"
     if "scope" not in columns.roles and "scope" not in mapping.defaults:
         yield "has no scope column, so each row covers every asset (--column scope=NAME)"
     ends = [str(draft.get("until", "")) for draft in drafts]

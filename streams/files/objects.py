@@ -44,7 +44,8 @@ def json_document(source: Source) -> list[Item]:
             value = json.loads(text.read().removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
-        raise source.error(f"is not valid JSON: {error.msg} at {where}") from None
+        near = error.doc[max(0, error.pos - 15) : error.pos + 15]
+        raise source.error(f"is not valid JSON: {error.msg} at {where}, near {near!r}") from None
     except (RecursionError, ValueError):
         raise source.error("is JSON that nests too deeply or has too long a number") from None
     items = value if isinstance(value, list) else wrapped_array(value) or [value]

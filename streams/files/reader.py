@@ -85,6 +85,8 @@ class EventFile:
             constant = "--asset PATH" if role == "asset" else f"--default {role}=VALUE"
             either = f", or {constant} for every row" if role in ("asset", "label") else ""
             advice.append(f"For {role}, pass --column {role}=NAME{either}")
+        if "text" in missing and "text" not in guesses:
+            advice.append("If it lists outages, pass it with --outages")
         roles = ", ".join(missing)
         raise self._source.error(
             f"has no column for: {roles}. {list_columns(header)}. {'. '.join(advice)}"

@@ -31,7 +31,8 @@ class RowReader:
             cell = cells[index]
             if type(cell) is str:
                 if cell := cell.strip():
-                    draft[role] = _unpack(role, cell) if cell[0] == "{" else cell
+                    odd = cell[0] == "{" or cell.endswith(".0")
+                    draft[role] = _tidy(role, cell) if odd else cell
             elif cell is not None:
                 draft[role] = cell if isinstance(cell, dict | list) else as_written(cell)
         for role, indexes in self._joined:
@@ -66,8 +67,11 @@ def join_cells(role: Role, cells: Sequence[Cell]) -> str:
     return (" " if role in ("text", "reason", "label", "mode") else "/").join(parts)
 
 
-def _unpack(role: Role, text: str) -> Cell:
-    """A table can hold fields or an uncertain mode only as JSON in a cell."""
+def _tidy(role: Role, text: str) -> Cell:
+    # Data frames write a column of whole numbers with gaps in it as 2374.0.
+    if text[:-2].isdigit():
+        return text if role in ("text", "asset", "scope") else text[:-2]
+    # A table can hold fields or an uncertain mode only as JSON in a cell.
     try:
         return json.loads(text) if role in ("fields", "mode") else text
     except (ValueError, RecursionError):

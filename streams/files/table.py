@@ -65,5 +65,5 @@ def find_header(rows: Sequence[Sequence[Cell]], known: Collection[str]) -> Heade
 
 
 def is_blank(cells: Sequence[Cell]) -> bool:
-    """True also of the rule that reports draw under a header."""
-    return not any(as_written(cell).strip("-=+ ") for cell in cells)
+    """True also of the rule that reports draw under a header, and of a code fence."""
+    return not any(as_written(cell).strip("-=+` ") for cell in cells)

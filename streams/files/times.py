@@ -32,6 +32,11 @@ class AmbiguousTime(ValueError):
     """The text is one of two times, and the message names the flag that says which."""
 
 
+def is_plain_utc(text: object) -> bool:
+    """A quick test for the one spelling that needs no reading here: 2026-03-02T10:15:00Z."""
+    return type(text) is str and text[10:20:3] == "T::Z" and "1901" < text < "9999"
+
+
 def is_no_date(text: str) -> bool:
     return not text or bool(_NO_DATE.fullmatch(text.lower()))
 
@@ -94,7 +99,7 @@ class TimeReader:
             moment = self._as_spelt(text)
         except ValueError:
             return text
-        return moment and _MIDNIGHT.sub("", moment.isoformat()).replace("+00:00", "Z")
+        return _MIDNIGHT.sub("", moment.isoformat()).replace("+00:00", "Z") if moment else None
 
     def _as_spelt(self, text: str) -> datetime | None:
         try:
