@@ -1,0 +1,90 @@
+"""Markers: how a report is worded, as opposed to what it is about.
+
+A marker is a name and a list of terms. A term is a word or several in a row; `leak*` is any word
+that begins so, `#` is any number, and a leading `-` makes a term count against its marker.
+Released encoders depend on how terms are matched.
+"""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from math import isqrt
+from typing import NamedTuple
+
+from agent.errors import SituateError
+from agent.words import split_words
+
+FULL = 256
+"""The strength of a marker that takes up a whole text."""
+MAX_MARKERS = 64
+MAX_TERMS = 1_000
+
+_NUMBER = r"[0-9]+(?:[.,][0-9]+)*"
+# What `split_words` would break up or drop: 4.5, won't, the abbreviations I&C and U/S, a few signs.
+_KEPT_WHOLE = re.compile(rf"((?<![a-z0-9]){_NUMBER}|\b[a-z]+'[a-z]+\b|\b[a-z][&/][a-z]\b|[%°?!])")
+_TERM_PART = re.compile(r"#|[^\s#]+")
+
+
+class Reading(NamedTuple):
+    """A marker found in a text."""
+
+    marker: str
+    words: str
+    strength: int
+    """FULL times the square root of its density; negative if its opposites prevail."""
+
+
+class Markers:
+    """Measures a set of markers.
+
+    >>> Markers({"negation": ["no", "not"]}).read("No flow at discharge")
+    [Reading(marker='negation', words='no', strength=128)]
+    """
+
+    def __init__(self, terms: Mapping[str, Sequence[str]]) -> None:
+        if len(terms) > MAX_MARKERS:
+            raise SituateError(f"there are {len(terms)} markers; the limit is {MAX_MARKERS}")
+        self._patterns = {name: _compile(name, terms[name]) for name in sorted(terms)}
+
+    def read(self, text: str) -> list[Reading]:
+        """The markers that the text shows, by name."""
+        tokens = _tokens(text)
+        spaced = " " + " ".join(tokens)
+        readings = []
+        for name, pattern in self._patterns.items():
+            matches = list(pattern.finditer(spaced))
+            if count := sum(-1 if match.lastindex else 1 for match in matches):
+                words = ", ".join(dict.fromkeys(match[0].strip() for match in matches))
+                # The root keeps one "not" in a long report from vanishing.
+                strength = isqrt(FULL * FULL * abs(count) // len(tokens))
+                readings.append(Reading(name, words, strength if count > 0 else -strength))
+        return readings
+
+
+def _tokens(text: str) -> list[str]:
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
+    tokens: list[str] = []
+    for number, part in enumerate(_KEPT_WHOLE.split(plain)):
+        tokens += [part] if number % 2 else split_words(part)
+    return tokens
+
+
+def _compile(name: str, terms: Sequence[str]) -> re.Pattern[str]:
+    if not 0 < len(terms) <= MAX_TERMS:
+        raise SituateError(f"the marker {name!r} needs from 1 to {MAX_TERMS:,} terms")
+    choices = []
+    # Longest first, so that "no problem" is not taken for "no".
+    for term in sorted((term.strip() for term in terms), key=lambda t: (-len(t.lstrip("-")), t)):
+        parts = [_part(part) for part in _TERM_PART.findall(term.removeprefix("-"))]
+        if not parts or not all(parts):
+            raise SituateError(f"the term {term!r} of the marker {name!r} has no word to look for")
+        # Only a term that counts against its marker has a group, which is how a match tells.
+        choices.append(" ".join(parts) + ("()" if term.startswith("-") else ""))
+    return re.compile(f" (?:{'|'.join(choices)})(?= |$)")
+
+
+def _part(part: str) -> str:
+    if part == "#":
+        return _NUMBER
+    words = re.escape(" ".join(_tokens(part)))
+    return words + r"\S*" if words and part.endswith("*") else words

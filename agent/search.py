@@ -1,0 +1,138 @@
+"""What a search asks, and what it answers."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+from agent.errors import SituateError
+from agent.values import Fields, clean
+
+MAX_HITS = 1_000
+MAX_TERMS = 16
+MAX_PHRASE_CHARACTERS = 2_000
+
+Method = Literal["meaning", "words"]
+
+
+def parse_role(text: str) -> tuple[str, str]:
+    """
+    >>> parse_role("Symptom = oil mist")
+    ('symptom', 'oil mist')
+    """
+    role, _, phrase = text.partition("=")
+    if not role.strip() or not phrase.strip():
+        raise SituateError(f'{text[:60]!r} is not a role and a phrase, as in symptom="oil mist"')
+    return role.strip().lower(), phrase.strip()
+
+
+class Term(NamedTuple):
+    """One phrase of a query. With no role, it may match any fact."""
+
+    role: str | None
+    phrase: str
+    sign: int
+
+    def __str__(self) -> str:
+        bound = f"{self.role}={self.phrase}" if self.role else self.phrase
+        return bound if self.sign > 0 else f"not {bound}"
+
+
+@dataclass(frozen=True)
+class Query:
+    """Phrases to look for, phrases to count against, and exact filters."""
+
+    phrase: str = ""
+    roles: tuple[tuple[str, str], ...] = ()
+    without: tuple[str, ...] = ()
+    mode: str | None = None
+    label: str | None = None
+    asset: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    limit: int = 10
+    by_words: bool = False
+
+    def __post_init__(self) -> None:
+        terms = self.terms()
+        if not any(term.sign > 0 for term in terms):
+            raise SituateError("give a phrase to search for, or a role and a phrase")
+        if len(terms) > MAX_TERMS:
+            raise SituateError(f"a search has at most {MAX_TERMS} phrases; this has {len(terms)}")
+        if any(len(term.phrase) > MAX_PHRASE_CHARACTERS for term in terms):
+            raise SituateError(f"a phrase has at most {MAX_PHRASE_CHARACTERS:,} characters")
+        if not 1 <= self.limit <= MAX_HITS:
+            raise SituateError(f"the limit must be from 1 to {MAX_HITS:,}")
+        if self.since and self.until and self.until <= self.since:
+            raise SituateError("until must be later than since")
+
+    def terms(self) -> list[Term]:
+        """Every phrase that is not blank, the wanted ones first."""
+        terms = [Term(None, self.phrase, 1)]
+        terms += [Term(role.strip().lower(), phrase, 1) for role, phrase in self.roles]
+        terms += [
+            Term(*parse_role(text), -1) if "=" in text else Term(None, text, -1)
+            for text in self.without
+        ]
+        return [
+            Term(role and clean(role), clean(phrase.strip()), sign)
+            for role, phrase, sign in terms
+            if phrase.strip()
+        ]
+
+
+class Searchable(NamedTuple):
+    """A case, as much of it as search needs."""
+
+    id: str
+    time: datetime
+    asset: str
+    mode: str
+    label: str
+    text: str
+    fields: Fields
+
+
+class Match(NamedTuple):
+    """The fact of a case that came closest to one term, and what it added to the score."""
+
+    role: str
+    value: str
+    query: str
+    contribution: float
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A relevant case. The contributions of its facts add up to its score."""
+
+    case: Searchable
+    score: float
+    method: Method
+    facts: tuple[Match, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.case.id,
+            "text": self.case.text,
+            "score": self.score,
+            "method": self.method,
+            "time": self.case.time.isoformat().replace("+00:00", "Z"),
+            "asset": self.case.asset,
+            "mode": self.case.mode,
+            "label": self.case.label,
+            "fields": self.case.fields,
+            "facts": [fact._asdict() for fact in self.facts],
+        }
+
+
+@dataclass(frozen=True)
+class Results:
+    """Hits, best first. `note` says why there are none, or why the method is `words`."""
+
+    method: Method
+    hits: tuple[Hit, ...]
+    note: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        hits = [hit.to_dict() for hit in self.hits]
+        return {"method": self.method, "note": self.note, "hits": hits}

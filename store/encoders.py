@@ -1,0 +1,31 @@
+"""Build the encoder that a fit recorded."""
+
+from agent.embeddings import ModelSpec
+from agent.encoders import Encoder, Spec
+from agent.errors import SituateError
+from agent.hybrid import HybridEncoder
+from agent.lexical import LexicalEncoder
+from agent.semantic import SemanticEncoder
+from store.database import Store
+from store.embeddings import Loader, StoredEmbeddings
+
+
+def open_encoder(spec: Spec, store: Store, loader: Loader | None = None) -> Encoder:
+    """No model is loaded until a text turns up that has no stored embedding.
+
+    Without a loader, such a text is an error. That is how an audit runs.
+    """
+
+    def embeddings() -> StoredEmbeddings:
+        return StoredEmbeddings(store, ModelSpec(**spec["model"]), loader)
+
+    match spec["name"], spec["version"]:
+        case "lexical", 1:
+            return LexicalEncoder()
+        case "semantic", 1:
+            return SemanticEncoder(embeddings())
+        case "hybrid", 1:
+            return HybridEncoder(embeddings(), spec["markers"])
+    raise SituateError(
+        f"this store uses version {spec['version']} of the {spec['name']} encoder: upgrade Situate"
+    )
