@@ -1,5 +1,8 @@
 """A refit: every case's weight, and the out-of-fold scores that the guards go by."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from agent.blocks import Block
@@ -7,35 +10,42 @@ from agent.calibration import calibrate
 from agent.descent import FOLDS, Descent
 from agent.encoders import Progress, no_progress
 from agent.fits import SAME_MODE, WEIGHT_UNIT, Calibration, Fit, Recipe, Weights
-from agent.hypervectors import UNIT, Bundles, Floats, Ints
+from agent.hypervectors import UNIT, Floats, Ints
 from agent.space import Space
 from agent.vocabulary import novelty_limits
 
 _COST = 0.5
-_BASELINE = UNIT // 2
-_IDF_UNIT = 8
+_RARE_LABEL_POWER = 0.65
+"""At 0 every case costs the same, and at 1 every label does."""
 _RHOS = (12, 6, 17)
 """0.6, 0.3 and 0.85. The first stands unless another does better."""
-_CASES_TO_CHOOSE_RHO = 20_000
+_FACTS_TO_CHOOSE_RHO = 400_000
+"""Each choice costs a fit, so with more than this a sample of the cases decides."""
 
 
-def fit(blocks: list[Block], recipe: Recipe, progress: Progress = no_progress) -> Fit:
+def fit(
+    blocks: list[Block],
+    recipe: Recipe,
+    progress: Progress = no_progress,
+    rhos: Sequence[int] = _RHOS,
+) -> Fit:
+    """Learned weights take whichever of `rhos` does best out of fold."""
     if not blocks:
         nothing = Weights(np.empty(0, np.int64), np.empty((0, 0), np.int32), np.empty((0, 0)))
         return Fit(recipe, [], Space(None, 0, True), 0, [], Calibration([], []), {}, nothing)
     cases = Block.join(blocks)
     names = sorted(cases.labels.names)
     labels = cases.labels.positions_in(names)
-    costs = 1 / np.sqrt(np.bincount(labels))
+    costs = np.bincount(labels) ** -_RARE_LABEL_POWER
     costs = np.round(_COST * costs / costs[labels].mean(), 6)
     if recipe.weighting == "uniform":
         space, rho = Space(None, 0, cosine=True), SAME_MODE if recipe.pooled else 0
         weights = np.eye(len(names), dtype=np.int32)[labels]
         held_out = _centroid_scores(cases, space, weights, recipe.pooled)
     else:
-        space = Space(_idf(cases.bundles), _BASELINE, cosine=False)
-        rho = SAME_MODE if recipe.pooled else _choose_rho(cases, space, labels, costs)
-        real, held_out = _solve(_descent(cases, space), labels, costs, rho, progress)
+        if recipe.pooled or len(cases.modes.names) == 1:
+            rhos = (SAME_MODE,) if recipe.pooled else rhos[:1]
+        space, (rho, real, held_out) = _learn(cases, labels, costs, rhos, progress)
         weights = np.rint(real * WEIGHT_UNIT).astype(np.int32)
     return Fit(
         recipe,
@@ -49,49 +59,42 @@ def fit(blocks: list[Block], recipe: Recipe, progress: Progress = no_progress) -
     )
 
 
-def _idf(bundles: Bundles) -> Ints | None:
-    codes = bundles.codes
-    if isinstance(codes, np.ndarray):
-        return None
-    uses = np.bincount(bundles.members.indices, minlength=codes.shape[0])
-    counts = np.bincount(codes.indices, uses.repeat(np.diff(codes.indptr)), codes.shape[1])
-    rarity = (1 + len(bundles)) / (1 + np.minimum(counts, len(bundles)))
-    return np.asarray(np.rint(_IDF_UNIT * (1 + np.log(rarity))), dtype=np.uint8)
+class _Solution(NamedTuple):
+    rho: int
+    weights: Floats
+    held_out: Floats
 
 
-def _descent(cases: Block, space: Space) -> Descent:
-    return Descent(space.place(cases.bundles), cases.modes.codes, cases.text_keys % FOLDS)
-
-
-def _solve(
-    descent: Descent, labels: Ints, costs: Floats, rho: int, progress: Progress = no_progress
-) -> tuple[Floats, Floats]:
-    """Each label against the rest. With two labels, one is the mirror of the other."""
+def _learn(
+    cases: Block, labels: Ints, costs: Floats, rhos: Sequence[int], progress: Progress
+) -> tuple[Space, _Solution]:
+    stride = cases.bundles.members.nnz // _FACTS_TO_CHOOSE_RHO + 1
+    if len(rhos) > 1 and 1 < stride < len(cases):
+        rows = np.arange(0, len(cases), stride)
+        rhos = (_learn(cases.take(rows), labels[rows], costs, rhos, no_progress)[1].rho,)
+    descent = Descent(cases.bundles, labels, cases.modes.codes, cases.text_keys % FOLDS)
+    signs = np.where(labels[:, None] == np.arange(len(costs)), 1.0, -1.0)
+    # Each label against the rest. With two labels, one is the mirror of the other.
     problems = 1 if len(costs) == 2 else len(costs)
-    solved = []
-    for label in range(problems):
-        progress("Fitting", label, problems)
-        signs = np.where(labels == label, 1.0, -1.0)
-        solved.append(descent.solve(signs, costs[labels], rho / SAME_MODE))
-    progress("Fitting", problems, problems)
-    if len(costs) == 2:
-        solved.append((-solved[0][0], -solved[0][1]))
-    weights, held_out = zip(*solved, strict=True)
-    return np.stack(weights, axis=1), np.stack(held_out, axis=1)
 
+    def solve(turn: int) -> _Solution:
+        weights, held_out = np.zeros((2, *signs.shape), dtype=np.float32)
+        for label in range(problems):
+            progress("Fitting", turn * problems + label, len(rhos) * problems)
+            weights[:, label], held_out[:, label] = descent.solve(
+                signs[:, label].copy(), costs[labels], rhos[turn] / SAME_MODE
+            )
+        if len(costs) == 2:
+            weights[:, 1], held_out[:, 1] = -weights[:, 0], -held_out[:, 0]
+        return _Solution(rhos[turn], weights, held_out)
 
-def _choose_rho(cases: Block, space: Space, labels: Ints, costs: Floats) -> int:
-    if len(cases.modes.names) == 1:
-        return _RHOS[0]
-    sample = np.arange(0, len(cases), -(-len(cases) // _CASES_TO_CHOOSE_RHO))
-    descent, labels = _descent(cases.take(sample), space), labels[sample]
-    signs = np.where(labels[:, None] == np.arange(len(costs)), 1, -1)
+    def loss(solution: _Solution) -> float:
+        shortfalls = np.maximum(1 - signs * solution.held_out, 0)
+        return float((costs[labels, None] * shortfalls**2).sum())
 
-    def loss(rho: int) -> float:
-        held_out = _solve(descent, labels, costs, rho)[1]
-        return float((costs[labels, None] * np.maximum(1 - signs * held_out, 0) ** 2).sum())
-
-    return min(_RHOS, key=loss)
+    best = min(map(solve, range(len(rhos))), key=loss)
+    progress("Fitting", len(rhos) * problems, len(rhos) * problems)
+    return descent.space, best
 
 
 def _centroid_scores(cases: Block, space: Space, weights: Ints, pooled: bool) -> Floats:

@@ -16,6 +16,7 @@ Codes = csr_array | NDArray[np.integer[Any]]
 
 UNIT = 2**18
 """The length that a report's hypervector is scaled to."""
+_BLANK = csr_array((0, 0))
 
 
 class Fact(NamedTuple):
@@ -38,9 +39,7 @@ class Bundles:
     """Who shares the credit for a row of `codes`: a word pair names both of its words."""
 
     @classmethod
-    def dense(
-        cls, rows: Sequence[Sequence[int]], codes: Ints, facts: Sequence[Fact]
-    ) -> "Bundles":
+    def dense(cls, rows: Sequence[Sequence[int]], codes: Ints, facts: Sequence[Fact]) -> "Bundles":
         """From the numbers of each report's facts, and each fact's hypervector and name."""
         flat = np.array([number for row in rows for number in row], dtype=np.int32)
         members = incidence(flat, [len(row) for row in rows], len(codes))
@@ -70,9 +69,15 @@ def incidence(columns: Ints, lengths: Sequence[int] | Ints, width: int) -> Spars
 def ragged(values: Ints, columns: Ints, lengths: Sequence[int] | Ints, width: int) -> Sparse:
     starts = np.zeros(len(lengths) + 1, dtype=np.int32)
     starts[1:] = np.asarray(lengths).cumsum()
-    return csr_array(
-        (values, columns.astype(np.int32, copy=False), starts), shape=(len(lengths), width)
-    )
+    return assemble(values, columns.astype(np.int32, copy=False), starts, width)
+
+
+def assemble(values: Ints, columns: Ints, starts: Ints, width: int) -> Sparse:
+    """SciPy's constructor without its checks, which cost more than judging one incident."""
+    matrix = csr_array.__new__(csr_array)
+    shape = (len(starts) - 1, int(width))
+    vars(matrix).update(vars(_BLANK), data=values, indices=columns, indptr=starts, _shape=shape)
+    return matrix
 
 
 def stack(parts: Sequence[Sparse], *, diagonal: bool) -> Sparse:

@@ -3,21 +3,22 @@
 import math
 import zlib
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 
 from agent.encoders import Progress, Report, Spec, evidence, no_progress
-from agent.hypervectors import Bundles, Fact, Ints, incidence, ragged
+from agent.hypervectors import Bundles, Fact, Ints, ragged
 from agent.values import Scalar
 from agent.words import split_words
 
-DIMENSIONS = 2**16
+DIMENSIONS = 2**17
 _PIECE = 4
 _LONGEST_WORD = 40
-_WORD_GAIN, _PIECE_GAIN, _PAIR_GAIN, _FIELD_GAIN = 2, 1, 2, 4
+_WORD_GAIN, _PIECE_GAIN, _PAIR_GAIN, _FIELD_GAIN = 1, 1, 1, 3
 # A component is packed into 32 bits: its signed value above, its position below.
 _POSITION_BITS = 24
 _MIX = 0x9E3779B1
@@ -35,37 +36,29 @@ class LexicalEncoder:
     ) -> Bundles:
         if words is None:
             words = [split_words(report.text) for report in reports]
-        tokens = list(chain.from_iterable(words))
-        numbers = {word: number for number, word in enumerate(dict.fromkeys(tokens))}
-        word_facts = np.fromiter(map(numbers.__getitem__, tokens), np.int64, len(tokens))
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        word_facts = np.fromiter(map(numbers.__getitem__, chain.from_iterable(words)), np.int64)
         word_rows = np.arange(len(reports)).repeat(list(map(len, words)))
-
-        fields: dict[Fact, int] = {}
-        field_members = [
-            row << 32 | fields.setdefault(Fact(role, _shown(value)), len(numbers) + len(fields))
-            for row, report in enumerate(reports)
-            if report.fields
-            for role, value in evidence(report.fields)
-        ]
+        fields, field_members = _field_facts(reports, len(numbers))
         parts = [*map(_word_code, numbers), *map(_field_code, fields)]
         packed = np.frombuffer(b"".join(parts), dtype=np.int32)
         lengths = np.fromiter(map(len, parts), np.int64, len(parts)) >> 2
 
         adjacent = word_rows[1:] == word_rows[:-1]
-        pair_keys = (word_facts[:-1] << 32 | word_facts[1:])[adjacent]
-        pairs = _distinct(pair_keys)
+        pairs, pair_facts = _numbered((word_facts[:-1] << 32 | word_facts[1:])[adjacent])
         whole_words = packed[lengths.cumsum() - lengths]
         pair_codes = _pair_codes(whole_words[pairs >> 32], whole_words[pairs & 0xFFFFFFFF])
 
-        members = _distinct(
-            np.concatenate(
-                [
-                    word_rows << 32 | word_facts,
-                    word_rows[1:][adjacent] << 32 | pairs.searchsorted(pair_keys) + len(parts),
-                    np.array(field_members, dtype=np.int64),
-                ]
-            )
+        word_rows <<= 32
+        uses = np.concatenate(
+            [
+                word_rows | word_facts,
+                word_rows[1:][adjacent] | pair_facts + len(parts),
+                np.array(field_members, dtype=np.int64),
+            ]
         )
+        uses.sort()
+        members, repeats = _runs(uses)
         packed = np.concatenate([packed, pair_codes])
         lengths = np.concatenate([lengths, np.ones(len(pairs), dtype=np.int64)])
 
@@ -75,12 +68,14 @@ class LexicalEncoder:
             if fact < len(vocabulary):
                 return [Fact("text", vocabulary[fact])]
             if fact < len(parts):
-                return [list(fields)[fact - len(vocabulary)]]
+                return [fields[fact - len(vocabulary)]]
             both = divmod(int(pairs[fact - len(parts)]), 2**32)
             return [Fact("text", vocabulary[word]) for word in both]
 
         return Bundles(
-            incidence(
+            ragged(
+                # A fact counts once more each time that its repeats double.
+                np.frexp(repeats)[1].astype(np.int8),
                 members & 0xFFFFFFFF,
                 np.bincount(members >> 32, minlength=len(reports)),
                 len(lengths),
@@ -95,11 +90,38 @@ class LexicalEncoder:
         )
 
 
-def _distinct(values: Ints) -> Ints:
-    ordered = np.sort(values)
-    first = np.ones(len(ordered), dtype=bool)
-    first[1:] = ordered[1:] != ordered[:-1]
-    return ordered[first]
+def _field_facts(reports: Sequence[Report], first: int) -> tuple[list[Fact], list[int]]:
+    """The distinct facts, numbered from `first`, and each use of one as `row << 32 | number`."""
+    numbers: defaultdict[Fact, int] = defaultdict(count(first).__next__)
+    seen: dict[object, list[int]] = {}
+    members = []
+    for row, report in enumerate(reports):
+        for name, value in report.fields.items():
+            # True equals 1, and a list has no hash.
+            key = (name, value) if type(value) is str else (name, repr(value), None)
+            if key not in seen:
+                found = evidence({name: value})
+                seen[key] = [numbers[Fact(role, _shown(one))] for role, one in found]
+            for number in seen[key]:
+                members.append(row << 32 | number)
+    return list(numbers), members
+
+
+def _runs(ordered: Ints) -> tuple[Ints, Ints]:
+    """As `np.unique` with counts, at a fraction of its fixed cost."""
+    edges = np.ones(len(ordered) + 1, dtype=bool)
+    edges[1:-1] = ordered[1:] != ordered[:-1]
+    starts = edges.nonzero()[0]
+    return ordered[starts[:-1]], starts[1:] - starts[:-1]
+
+
+def _numbered(values: Ints) -> tuple[Ints, Ints]:
+    """Likewise `np.unique` with the inverse."""
+    order = values.argsort()
+    distinct, repeats = _runs(values[order])
+    numbers = np.empty_like(order)
+    numbers[order] = np.arange(len(distinct)).repeat(repeats)
+    return distinct, numbers
 
 
 def _shown(value: Scalar) -> str:

@@ -46,7 +46,9 @@ class Prototypes:
                 lengths = np.sqrt(np.square(self.sums.T, dtype=float, order="C").sum(axis=1))
                 self._gains = (lengths > 0) / (np.maximum(lengths, 1) * UNIT)
             else:
-                self._gains = np.full(len(self._fit.labels), 1 / (UNIT**2 * WEIGHT_UNIT * SAME_MODE))
+                self._gains = np.full(
+                    len(self._fit.labels), 1 / (UNIT**2 * WEIGHT_UNIT * SAME_MODE)
+                )
         return self._gains
 
     def scores(self, reports: Hypervectors) -> Floats:

@@ -1,5 +1,7 @@
 """The `never_quiet` guard: a site's own rules, which outrank the cases."""
 
+from functools import lru_cache
+
 from agent.encoders import Report
 from agent.policy import Policy
 from agent.scopes import covers
@@ -20,6 +22,8 @@ class Rules:
             self._terms[f" {' '.join(split_words(term))}{ending}"] = term
         self._first_words = {pattern.split()[0] for pattern in self._terms}
         self._stems = any(not pattern.endswith(" ") for pattern in self._terms)
+        # Field values recur far more than texts do.
+        self._term_in_value = lru_cache(2**10)(lambda value: self._term_in(split_words(value)))
 
     def broken_by(self, report: Report, asset: str, words: list[str]) -> str | None:
         """The rule that keeps this report from going quiet, in words."""
@@ -32,7 +36,7 @@ class Rules:
             for value in values if isinstance(values, list) else (values,):
                 if self._fields and (rule := self._fields.get((as_role(name), _plain(value)))):
                     return f'the field value "{rule}"'
-                if isinstance(value, str) and (term := self._term_in(split_words(value))):
+                if isinstance(value, str) and (term := self._term_in_value(value)):
                     return f'the term "{term}"'
         return None
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from agent.hypervectors import UNIT, Bundles, Codes, Floats, Ints, Sparse, product
+from agent.hypervectors import UNIT, Bundles, Codes, Floats, Ints, Sparse, assemble, product
 
 
 @dataclass(frozen=True)
@@ -18,18 +18,21 @@ class Space:
     """The constant last component of every hypervector, which lets a prototype lean one way."""
     cosine: bool
     """Scale by the true length. Otherwise overlaps between facts are ignored, which is quicker."""
+    padding: int = 0
+    """Added to each squared length, so that a very short report gets no extreme score."""
 
     def place(self, bundles: Bundles) -> "Hypervectors":
         members, codes = bundles.members, bundles.codes
         if self.idf is not None and not isinstance(codes, np.ndarray):
             stressed = codes.data * self.idf[codes.indices].astype(np.int32)
-            codes = csr_array((stressed, codes.indices, codes.indptr), shape=codes.shape)
+            codes = assemble(stressed, codes.indices, codes.indptr, codes.shape[1])
         if self.cosine:
             squares = _squared_rows(members.astype(np.int32) @ codes)
         else:
             gains = members.data.astype(np.int64)
             squares = _row_sums(gains * gains * _squared_rows(codes)[members.indices], members)
-        scales = np.maximum(np.rint(UNIT / np.sqrt(np.maximum(squares, 1))), 1).astype(np.int64)
+        lengths = np.sqrt(np.maximum(squares + self.padding, 1))
+        scales = np.maximum(np.rint(UNIT / lengths), 1).astype(np.int64)
         return Hypervectors(members, codes, scales, self.baseline)
 
 
@@ -45,7 +48,9 @@ class Hypervectors:
     def dot(self, vectors: NDArray[Any]) -> Floats:
         """Each row with each column of `vectors`. Integers are summed before any rounding."""
         sums = self.members @ product(self.codes, vectors[:-1])
-        dots: Floats = sums * self.scales[:, None].astype(float) + vectors[-1] * float(self.baseline)
+        dots: Floats = sums * self.scales[:, None].astype(float) + vectors[-1] * float(
+            self.baseline
+        )
         return dots
 
     def add_to(self, bundles: Ints, weights: Ints) -> None:

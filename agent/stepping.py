@@ -9,6 +9,8 @@ from agent.model import Model
 
 MOST_CASES = 2000
 """The cost grows with the square of the number, and past this a refit is the better buy."""
+HEAVIEST = 1.4
+"""The greatest weight that a case may get, as a multiple of its label's cost."""
 
 
 def weigh(model: Model, block: Block) -> Weights:
@@ -33,5 +35,7 @@ def weigh(model: Model, block: Block) -> Weights:
     for row, label in enumerate(labels):
         held_out[row] = score = scores[row] + kernel[row, :row] @ weights[:row]
         shortfall = np.maximum(1 - signs[row] * score, 0)
-        weights[row] = signs[row] * shortfall / (kernel[row, row] + 0.5 / fit.costs[label])
+        cost = fit.costs[label]
+        step = shortfall / (kernel[row, row] + 0.5 / cost)
+        weights[row] = signs[row] * np.minimum(step, HEAVIEST * cost)
     return Weights(block.entries, np.rint(weights * WEIGHT_UNIT).astype(np.int32), held_out)

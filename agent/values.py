@@ -7,15 +7,18 @@ from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from typing import Annotated
 
-from pydantic import AfterValidator, PlainValidator, ValidationInfo
+from pydantic import AfterValidator, PlainSerializer, PlainValidator, ValidationInfo
 
 from agent import limits
+from agent.canonical import show_time
 
 Scalar = str | int | float | bool
 Fields = dict[str, Scalar | list[Scalar]]
 Mixture = dict[str, float]
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# Python alone would read "10.15" as ten o'clock, and a count of milliseconds as a year.
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d($|[T ]\d\d:\d\d(?![.,]))|\d{8}T\d{6}")
 
 
 def clean(text: str) -> str:
@@ -80,10 +83,11 @@ def _tidy_path(path: str) -> str:
 def as_time(value: object, zone: tzinfo = UTC) -> datetime:
     """Read an ISO 8601 time as UTC. One without an offset is local to `zone`."""
     if isinstance(value, str):
+        text = value.strip().upper()
         try:
-            value = datetime.fromisoformat(value.strip().upper())
+            value = datetime.fromisoformat(text if _ISO_TIME.match(text) else "")
         except ValueError:
-            raise ValueError(f"{value[:40]!r} is not a time like 2026-03-02T10:15:00Z") from None
+            raise ValueError(f"{text[:40]!r} is not a time like 2026-03-02T10:15:00Z") from None
     if not isinstance(value, datetime):
         raise ValueError(f"must be a time like 2026-03-02T10:15:00Z, not {type(value).__name__}")
     if not 1 < value.year < 9999:
@@ -162,7 +166,11 @@ Scope = Annotated[str, PlainValidator(as_scope, json_schema_input_type=str)]
 Asset = Annotated[Scope, AfterValidator(_filled)]
 Note = Annotated[str, PlainValidator(lambda value: as_text(value), json_schema_input_type=str)]
 Text = Annotated[Note, AfterValidator(_filled)]
-Time = Annotated[datetime, PlainValidator(_time_in_context, json_schema_input_type=datetime)]
+Time = Annotated[
+    datetime,
+    PlainValidator(_time_in_context, json_schema_input_type=datetime),
+    PlainSerializer(show_time, when_used="json"),
+]
 CheckedFields = Annotated[Fields, PlainValidator(as_fields, json_schema_input_type=Fields)]
 StatedMode = Annotated[
     str | Mixture, PlainValidator(as_stated_mode, json_schema_input_type=str | Mixture)

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import filterfalse
 
 import numpy as np
 
@@ -57,7 +58,7 @@ def telling_words(words: list[str]) -> set[str]:
     >>> telling_words(["pump", "7"]), telling_words(["4711"])
     ({'pump'}, {'4711'})
     """
-    return {word for word in words if not word.isdigit()} or set(words)
+    return set(filterfalse(str.isdigit, words)) or set(words)
 
 
 def novelty_limits(cases: Block) -> dict[str, float]:

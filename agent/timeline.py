@@ -1,0 +1,160 @@
+"""Which mode is in force where, and when. It depends on the set of events, not their order."""
+
+import copy
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from agent.events import Amendment, ModeChange, Retraction
+from agent.scopes import covering
+
+FOREVER = datetime.max.replace(tzinfo=UTC)
+TimelineEvent = ModeChange | Amendment | Retraction
+
+
+class Span(NamedTuple):
+    """A mode change and its end, after amendments and later changes. `FOREVER` if it has none."""
+
+    change: ModeChange
+    end: datetime
+
+
+class Stretch(NamedTuple):
+    scope: str
+    start: datetime
+    end: datetime
+
+
+class Timeline:
+    """Immutable, so any thread may read one. `after` gives the next."""
+
+    def __init__(self, default_mode: str) -> None:
+        self.default_mode = default_mode
+        self._changes: dict[str, ModeChange] = {}
+        self._amendments: dict[str, Amendment] = {}
+        self._withdrawn: frozenset[str] = frozenset()
+        self._tracks: dict[str, _Track] = {}
+
+    def after(self, events: Iterable[TimelineEvent]) -> "Timeline":
+        """An amendment or a withdrawal may come before the change that it names."""
+        new = copy.copy(self)
+        new._changes, new._amendments = dict(self._changes), dict(self._amendments)
+        touched = {new._note(event) for event in events}
+        changes: dict[str, list[ModeChange]] = {
+            new._changes[id].scope: [] for id in touched if id in new._changes
+        }
+        for change in new._changes.values():
+            if change.scope in changes and change.id not in new._withdrawn:
+                changes[change.scope].append(change)
+        new._tracks = self._tracks | {
+            scope: _Track(new._spans(own)) for scope, own in changes.items()
+        }
+        return new
+
+    def in_force(self, asset: str, time: datetime) -> Span | None:
+        """The deepest scope with a change in force decides."""
+        for scope in covering(asset):
+            if (track := self._tracks.get(scope)) and (span := track.ruling(time)):
+                return span
+        return None
+
+    def mode(self, asset: str, time: datetime) -> str:
+        span = self.in_force(asset, time)
+        return span.change.mode if span else self.default_mode
+
+    def edges(self, asset: str, since: datetime, upto: datetime = FOREVER) -> list[datetime]:
+        """When a change that covers the asset starts or ends, after `since` and up to `upto`."""
+        tracks = (self._tracks[scope] for scope in covering(asset) if scope in self._tracks)
+        return sorted({edge for track in tracks for edge in track.edges_within(since, upto)})
+
+    def next_mode(self, asset: str, time: datetime) -> tuple[datetime, str] | None:
+        """When the asset's mode next differs from its mode at `time`, and what it is then."""
+        now = self.mode(asset, time)
+        later = ((edge, self.mode(asset, edge)) for edge in self.edges(asset, time))
+        return next(((edge, mode) for edge, mode in later if mode != now), None)
+
+    def scopes(self) -> list[str]:
+        return sorted(scope for scope, track in self._tracks.items() if track.spans)
+
+    def scopes_changing(self, since: datetime, upto: datetime) -> list[str]:
+        return [scope for scope, track in self._tracks.items() if track.edges_within(since, upto)]
+
+    def spans(self, scope: str) -> list[Span]:
+        """The changes at exactly this scope that are not withdrawn, earliest first."""
+        return list(self._tracks[scope].spans.values()) if scope in self._tracks else []
+
+    def span(self, change: str) -> Span | None:
+        known = self._changes.get(change)
+        return self._tracks[known.scope].spans.get(change) if known else None
+
+    def knows(self, change: str) -> bool:
+        return change in self._changes
+
+    def differences(self, before: "Timeline") -> Iterator[Stretch]:
+        """For each scope, a stretch outside which this timeline and an earlier one agree."""
+        for scope, track in self._tracks.items():
+            old = before._tracks.get(scope)
+            if old is track:
+                continue
+            old_spans, times = old.spans if old else {}, []
+            for id, span in (old_spans | track.spans).items():
+                ends = [spans[id].end for spans in (old_spans, track.spans) if id in spans]
+                if len(ends) == 1:
+                    times += [span.change.time, span.end]
+                elif ends[0] != ends[1]:
+                    times += ends
+            if times:
+                yield Stretch(scope, min(times), max(times))
+
+    def _note(self, event: TimelineEvent) -> str:
+        if isinstance(event, ModeChange):
+            self._changes.setdefault(event.id, event)
+            return event.id
+        if isinstance(event, Amendment):
+            # Of two amendments made at one instant, the earlier end is the one to trust.
+            rivals = (event, self._amendments.get(event.change, event))
+            self._amendments[event.change] = max(rivals, key=lambda a: (a.time, FOREVER - a.until))
+            return event.change
+        assert event.change is not None
+        self._withdrawn |= {event.change}
+        return event.change
+
+    def _spans(self, changes: list[ModeChange]) -> list[Span]:
+        """What ends what goes by each change as it was given, so an amendment revives nothing."""
+        spans = []
+        next_start = next_open_start = FOREVER
+        for change in sorted(changes, key=lambda change: (change.time, change.id), reverse=True):
+            amendment = self._amendments.get(change.id)
+            until = amendment.until if amendment else change.until or FOREVER
+            resumes = change.until is not None or change.mode == self.default_mode
+            end = min(until, next_open_start if resumes else next_start)
+            spans.append(Span(change, max(end, change.time)))
+            next_start = change.time
+            if change.until is None:
+                next_open_start = change.time
+        return spans[::-1]
+
+
+class _Track:
+    """One scope: its edges in order, and the change that rules from each to the next."""
+
+    def __init__(self, spans: list[Span]) -> None:
+        self.spans = {span.change.id: span for span in spans}
+        waiting = [span for span in reversed(spans) if span.end > span.change.time]
+        times = {time for span in waiting for time in (span.change.time, span.end)}
+        self._edges = sorted(times - {FOREVER})
+        self._ruling: list[Span | None] = [None]
+        started: list[Span] = []
+        for edge in self._edges:
+            while waiting and waiting[-1].change.time <= edge:
+                started.append(waiting.pop())
+            while started and started[-1].end <= edge:
+                started.pop()
+            self._ruling.append(started[-1] if started else None)
+
+    def ruling(self, time: datetime) -> Span | None:
+        return self._ruling[bisect_right(self._edges, time)]
+
+    def edges_within(self, since: datetime, upto: datetime) -> list[datetime]:
+        return self._edges[bisect_right(self._edges, since) : bisect_right(self._edges, upto)]
