@@ -1,0 +1,61 @@
+"""How Situate connects to SQLite and to PostgreSQL."""
+
+import sqlite3
+from pathlib import Path
+
+from sqlalchemy import URL, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from agent.errors import SituateError
+
+_POSTGRESQL_OPTIONS = {
+    "connect_timeout": "10",
+    # Notice a dead server in under a minute, not in the two hours of the kernel's default.
+    "keepalives_idle": "20",
+    "keepalives_interval": "5",
+    "keepalives_count": "4",
+    "client_encoding": "utf8",
+    "application_name": "situate",
+}
+
+
+def read_location(location: str | Path) -> URL:
+    """A file path, or a SQLAlchemy URL for SQLite or PostgreSQL."""
+    if isinstance(location, Path) or "://" not in location:
+        url = URL.create("sqlite", database=str(Path(location).expanduser()))
+    else:
+        try:
+            url = make_url(location)
+        except (ArgumentError, ValueError):
+            raise SituateError("the store's URL is not like postgresql://user@host/name") from None
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        return url.set(drivername="postgresql+psycopg", query=_POSTGRESQL_OPTIONS | dict(url.query))
+    if url.get_backend_name() != "sqlite":
+        raise SituateError(f"a store is in SQLite or PostgreSQL, not {url.get_backend_name()}")
+    if url.database in (None, "", ":memory:"):
+        raise SituateError("a store needs a file; it cannot be kept in memory")
+    return url.set(drivername="sqlite")
+
+
+def display_name(url: URL) -> str:
+    """For messages. It has no password, which may also hide in the query."""
+    if url.drivername == "sqlite":
+        return str(url.database)
+    return url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
+
+
+def make_engine(url: URL) -> Engine:
+    if url.drivername != "sqlite":
+        return create_engine(url, pool_pre_ping=True, max_overflow=20, hide_parameters=True)
+    # The short timeout keeps Ctrl-C working. The store tries again for as long as it takes.
+    engine = create_engine(url, connect_args={"timeout": 1}, max_overflow=-1, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.isolation_level = None  # The store says BEGIN itself.
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA cache_size = -8000")
+        # Without this, INSERT OR REPLACE would slip past the triggers on DELETE.
+        connection.execute("PRAGMA recursive_triggers = ON")
+
+    return engine

@@ -1,0 +1,38 @@
+"""The assets, modes and labels that the store has met."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from sqlalchemy import Connection, bindparam, delete, select, union
+
+from store.cases import STANDING
+from store.schema import ledger, names
+from store.sql import insert_new_rows, within
+
+NameKind = Literal["asset", "mode", "label"]
+
+_OF_KIND = select(names.c.name).where(names.c.kind == bindparam("kind"))
+
+
+def known(connection: Connection, kind: NameKind) -> set[str]:
+    return set(connection.scalars(_OF_KIND, {"kind": kind}))
+
+
+def note(connection: Connection, kind: NameKind, met: Iterable[str]) -> None:
+    insert_new_rows(connection, names, [(kind, name) for name in sorted(set(met))])
+
+
+def covers_an_asset(connection: Connection, scope: str) -> bool:
+    query = _OF_KIND.where(within(names.c.name, scope)).limit(1)
+    return connection.scalar(query, {"kind": "asset"}) is not None
+
+
+def forget_unused(connection: Connection) -> None:
+    """After a mistaken import, its modes and labels must not count against the limits."""
+    modes = select(ledger.c.mode)
+    in_use = {
+        "label": select(ledger.c.label).where(STANDING),
+        "mode": union(modes.where(STANDING), modes.where(ledger.c.kind == "mode")),
+    }
+    for kind, query in in_use.items():
+        connection.execute(delete(names).where(names.c.kind == kind, names.c.name.not_in(query)))

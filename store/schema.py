@@ -1,0 +1,306 @@
+"""The tables. A change here needs a migration, and a released format always keeps opening."""
+
+from datetime import datetime
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    text,
+)
+from sqlalchemy.types import TypeEngine
+
+FORMAT = 1
+"""The store's format, which is also the revision of its last migration."""
+
+# Only INTEGER makes a key SQLite's own row id. It has 64 bits there.
+Number = BigInteger().with_variant(Integer(), "sqlite")
+# Compared byte by byte, as in SQLite, so that a range finds all paths below a scope.
+Key = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+def stamp(time: datetime) -> str:
+    """A UTC time at a fixed width: readable in any client, and in order as text."""
+    return time.isoformat(timespec="microseconds")[:26] + "Z"
+
+
+class Time(TypeDecorator[datetime]):
+    """An aware UTC datetime, stored as its `stamp`."""
+
+    impl = Text
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: Dialect) -> TypeEngine[str]:
+        return Text(collation="C") if dialect.name == "postgresql" else Text()
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> str | None:
+        return value and stamp(value)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> datetime | None:
+        return datetime.fromisoformat(value) if value else None
+
+
+def _number(name: str = "number") -> Column[int]:
+    return Column(name, Number, primary_key=True, autoincrement=False)
+
+
+def _partial(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
+metadata = MetaData()
+
+# One row. Every writer locks it, so all numbers run without gaps in the order of commits.
+head = Table(
+    "head",
+    metadata,
+    _number("id"),
+    Column("size", BigInteger, nullable=False),
+    Column("root", Text, nullable=False),
+    Column("frontier", LargeBinary, nullable=False),
+    Column("clock", Time),
+    Column("seal", LargeBinary, nullable=False),
+    *(
+        Column(name, BigInteger, nullable=False)
+        for name in ("seals", "incidents", "decisions", "clears", "rejects", "outbox")
+    ),
+)
+
+# Append-only: the ledger.
+
+ledger = Table(
+    "ledger",
+    metadata,
+    _number("entry"),
+    Column("kind", Text, nullable=False),
+    Column("id", Key, nullable=False),
+    Column("time", Time),
+    Column("asset", Key),
+    Column("mode", Text),
+    Column("label", Text),
+    Column("from_timeline", Time),
+    Column("replaces", BigInteger),
+    Column("import_id", Text),
+    Column("decision", BigInteger),
+    Column("body", Text),
+    Column("text", Text),
+    Column("details", Text),
+    Column("payload", LargeBinary),
+    Column("fingerprint", LargeBinary, nullable=False),
+    Index("ledger_by_id", "id"),
+    Index("ledger_by_kind", "kind", "entry"),
+    _partial("ledger_by_replaced", "replaces", where="replaces IS NOT NULL"),
+    _partial("ledger_replacements", "entry", where="replaces IS NOT NULL"),
+    _partial("ledger_by_timeline", "from_timeline", where="from_timeline IS NOT NULL"),
+    _partial("ledger_by_decision", "decision", where="decision IS NOT NULL"),
+)
+
+embeddings = Table(
+    "embeddings",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("digest", LargeBinary, primary_key=True),
+    Column("vector", LargeBinary, nullable=False),
+)
+
+# Append-only: the journal. Each row belongs to a seal, and each seal covers the one before.
+
+seals = Table(
+    "seals",
+    metadata,
+    _number(),
+    Column("sealed_at", Time, nullable=False),
+    Column("live", Boolean, nullable=False),
+    Column("ledger_size", BigInteger, nullable=False),
+    Column("ledger_root", Text, nullable=False),
+    Column("fit", BigInteger),
+    Column("policy", Text, nullable=False),
+    Column("digest", LargeBinary, nullable=False),
+)
+
+policies = Table(
+    "policies",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+incidents = Table(
+    "incidents",
+    metadata,
+    _number(),
+    Column("seal", BigInteger, nullable=False),
+    Column("id", Key, nullable=False),
+    Column("time", Time, nullable=False),
+    Column("asset", Key, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("fields", Text),
+    Column("stated_mode", Text),
+    Column("ongoing", Boolean, nullable=False),
+    Column("key", Key),
+    Column("conflict", Boolean, nullable=False),
+    Column("fingerprint", LargeBinary, nullable=False),
+    UniqueConstraint("id", name="incidents_by_id"),
+    Index("incidents_by_time", "time"),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    _number(),
+    Column("seal", BigInteger, nullable=False),
+    Column("incident", BigInteger, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("cause", Text, nullable=False),
+    Column("time", Time, nullable=False),
+    Column("mode", Text, nullable=False),
+    Column("modes", Text),
+    Column("change", Text),
+    Column("label", Text),
+    Column("action", Text, nullable=False),
+    Column("reason", Text, nullable=False),
+    Column("confidence", Double, nullable=False),
+    Column("novel", Boolean, nullable=False),
+    Column("scores", Text, nullable=False),
+    Column("fingerprint", LargeBinary, nullable=False),
+    UniqueConstraint("incident", "revision", name="decisions_by_incident"),
+    _partial("decisions_to_review", "confidence", "number", where="action = 'review'"),
+)
+
+clears = Table(
+    "clears",
+    metadata,
+    _number(),
+    Column("seal", BigInteger, nullable=False),
+    Column("time", Time, nullable=False),
+    Column("incident", Key),
+    Column("key", Key),
+    Column("asset", Key),
+    Column("fingerprint", LargeBinary, nullable=False),
+    _partial("clears_by_incident", "incident", where="incident IS NOT NULL"),
+    _partial("clears_by_key", "key", "time", where="key IS NOT NULL"),
+)
+
+APPEND_ONLY = (ledger, embeddings, seals, policies, incidents, decisions, clears)
+
+# Derived from the tables above.
+
+ongoing = Table(
+    "ongoing",
+    metadata,
+    _number("incident"),
+    Column("key", Key),
+    Column("cleared_at", Time),
+    Index("ongoing_by_clear", "cleared_at"),
+    _partial("ongoing_by_key", "key", "cleared_at", where="key IS NOT NULL"),
+)
+
+names = Table(
+    "names",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("name", Key, primary_key=True),
+)
+
+tiles = Table("tiles", metadata, _number(), Column("hash", LargeBinary, nullable=False))
+
+blocks = Table(
+    "blocks",
+    metadata,
+    Column("encoder", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+# Working state.
+
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("digest", Key, primary_key=True),
+)
+
+waiting = Table(
+    "waiting",
+    metadata,
+    _number(),
+    Column("kind", Text, nullable=False),
+    Column("target", Key, nullable=False),
+    Column("event", Text, nullable=False),
+    Index("waiting_by_target", "kind", "target"),
+)
+
+rejects = Table(
+    "rejects",
+    metadata,
+    _number(),
+    Column("digest", Key, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("position", BigInteger, nullable=False),
+    Column("cause", Text, nullable=False),
+    Column("message", Text, nullable=False),
+    Column("raw", LargeBinary),
+    Column("received_at", Time, nullable=False),
+    Column("resolved_at", Time),
+    UniqueConstraint("digest", name="rejects_by_digest"),
+)
+
+# One row for each batch. The last four columns are JSON lists.
+outbox = Table(
+    "outbox",
+    metadata,
+    _number(),
+    Column("created_at", Time, nullable=False),
+    Column("live", Boolean, nullable=False),
+    Column("decisions", Text, nullable=False),
+    Column("repeated", Text, nullable=False),
+    Column("rejects", Text, nullable=False),
+    Column("cleared", Text, nullable=False),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("expires", Double, nullable=False),
+)
+
+cursors = Table(
+    "cursors",
+    metadata,
+    Column("destination", Text, primary_key=True),
+    Column("position", BigInteger, nullable=False),
+)
+
+pages = Table(
+    "pages",
+    metadata,
+    Column("destination", Text, primary_key=True),
+    Column("incident", Text, primary_key=True),
+    Column("action", Text, primary_key=True),
+    Column("decision", Text, nullable=False),
+    Column("ongoing", Boolean, nullable=False),
+    Column("ended", Boolean, nullable=False),
+    Column("queued_at", Double, nullable=False),
+    Column("sent_at", Double),
+)
+
+spot_checks = Table(
+    "spot_checks",
+    metadata,
+    _number("decision"),
+    Column("round", Integer, nullable=False),
+    Column("drawn_at", Time, nullable=False),
+    Index("spot_checks_by_round", "round"),
+)

@@ -1,0 +1,29 @@
+"""Read rows that may have been edited. SQLite lets an edit put any type in any column."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from sqlalchemy import Boolean, Connection, Table
+
+
+def stored_rows(connection: Connection, table: Table) -> Iterator[list[Any]]:
+    """Rows as the driver has them, so that no conversion hides an edit or fails on one."""
+    flags = [at for at, column in enumerate(table.columns) if isinstance(column.type, Boolean)]
+    statement = f"SELECT * FROM {table.name} ORDER BY 1"
+    with connection.exec_driver_sql(statement, execution_options={"yield_per": 500}) as rows:
+        for stored in rows:
+            row = list(stored)
+            for at in flags:
+                row[at] = {0: False, 1: True}.get(row[at], row[at])
+            yield row
+
+
+def matches(stored: object, compute: Callable[..., bytes], *arguments: object) -> bool:
+    try:
+        return compute(*arguments) == stored
+    except TypeError:
+        return False
+
+
+def as_hash(value: object) -> bytes:
+    return value if isinstance(value, bytes) else b""
