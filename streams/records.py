@@ -72,7 +72,9 @@ def decode(raw: bytes | None) -> dict[str, Any] | Problem:
     if raw is None:
         return Problem("tombstone", "the record has no value")
     if len(raw) > limits.RECORD_BYTES:
-        return Problem("too_large", f"the record is over the limit of {limits.RECORD_BYTES:,} bytes")
+        return Problem(
+            "too_large", f"the record is over the limit of {limits.RECORD_BYTES:,} bytes"
+        )
     if not raw or raw.isspace():
         return Problem("empty", "the record is empty")
     try:

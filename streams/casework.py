@@ -1,0 +1,123 @@
+"""Add cases to the ledger, and retract them."""
+
+from collections.abc import Sequence
+
+from agent.events import Case, Retraction
+from store import cases, names
+from store.cases import CaseHistory
+from store.changes import signature
+from store.ledger import Entry
+from store.sql import as_json, from_json
+from store.waiting import first_deliveries, keep_waiting, take_waiting
+from streams.batch import Batch
+from streams.records import Record
+
+
+def case_entry(case: Case, mode: str, *, from_timeline: bool, **body: object) -> Entry:
+    details = {"fields": case.fields, "by": case.by}
+    return Entry(
+        "case",
+        case.id,
+        case.time,
+        case.asset,
+        mode,
+        case.label,
+        from_timeline=case.time if from_timeline else None,
+        body=as_json(body),
+        text=case.text,
+        details=as_json({name: value for name, value in details.items() if value}),
+    )
+
+
+def take_cases(
+    batch: Batch, given: Sequence[tuple[Record, Case]], import_id: str | None = None
+) -> None:
+    known = cases.histories(batch.connection, [case.id for _, case in given])
+    entries: list[Entry] = []
+    for record, case in given:
+        mode = case.mode or batch.timeline.mode(case.asset, case.time)
+        entry = case_entry(case, mode, from_timeline=not case.mode)._replace(import_id=import_id)
+        history = known.get(case.id)
+        if history and _is_repeat(entry, history):
+            batch.outcome.cases_repeated += 1
+        elif history and not history.retraction:
+            advice = "retract that case first to correct it"
+            batch.reject(record, "conflict", f"id: {case.id!r} already has other content; {advice}")
+        elif batch.admits(record, "label", case.label) and batch.admits(record, "mode", mode):
+            known[case.id] = CaseHistory(batch.head.size + len(entries), [entry])
+            entries.append(entry)
+    names.note(batch.connection, "asset", [str(entry.asset) for entry in entries])
+    add_cases(batch, entries)
+
+
+def add_cases(batch: Batch, entries: Sequence[Entry]) -> None:
+    if entries:
+        batch.append(entries)
+        batch.outcome.cases_added += len(entries)
+        ids = [entry.id for entry in entries]
+        _retract_cases(batch, take_waiting(batch.connection, "case", ids, Retraction))
+
+
+def take_retractions(batch: Batch, given: Sequence[tuple[Record, Retraction]]) -> None:
+    connection = batch.connection
+    new = first_deliveries(connection, [retraction for _, retraction in given])
+    early = _retract_cases(batch, [retraction for retraction in new if retraction.case])
+    keep_waiting(connection, "case", [(str(retraction.case), retraction) for retraction in early])
+    for retraction in new:
+        if retraction.import_id and not retract_import(batch, retraction):
+            keep_waiting(connection, "import", [(retraction.import_id, retraction)])
+            early.append(retraction)
+    waiting = set(map(id, early))
+    for record, retraction in given:
+        if id(retraction) in waiting:
+            kind = "case" if retraction.case else "import"
+            name = retraction.case or retraction.import_id
+            batch.notice(record, f"there is no {kind} {name!r} yet; the retraction waits for it")
+
+
+def retract_import(batch: Batch, retraction: Retraction) -> bool:
+    """False if there is no such import."""
+    import_id = str(retraction.import_id)
+    if not cases.import_exists(batch.connection, import_id):
+        return False
+    for page in cases.standing_in_import(batch.connection, import_id):
+        entries = [_retraction(retraction, place, case.id) for place, case in page.items()]
+        batch.append(entries)
+        batch.outcome.cases_retracted += len(entries)
+    batch.forget_unused_names()
+    return True
+
+
+def _retract_cases(batch: Batch, retractions: Sequence[Retraction]) -> list[Retraction]:
+    """Returns those whose case has not arrived."""
+    if not retractions:
+        return []
+    by_case = {str(retraction.case): retraction for retraction in retractions}
+    known = cases.histories(batch.connection, by_case)
+    standing = {id: history for id, history in known.items() if not history.retraction}
+    batch.append([_retraction(by_case[id], history.place, id) for id, history in standing.items()])
+    batch.outcome.cases_retracted += len(standing)
+    return [retraction for retraction in retractions if retraction.case not in known]
+
+
+def _retraction(retraction: Retraction, place: int, case: str) -> Entry:
+    return Entry(
+        "retract_case",
+        case,
+        retraction.time,
+        replaces=place,
+        import_id=retraction.import_id,
+        details=signature(retraction),
+    )
+
+
+def _is_repeat(entry: Entry, history: CaseHistory) -> bool:
+    """A repeat brings back no retracted case, but an import that was undone can be made again."""
+    if entry.import_id and history.retraction and history.retraction.import_id:
+        return False
+    return any(_content(entry) == _content(version) for version in history.versions)
+
+
+def _content(case: Entry) -> tuple[object, ...]:
+    stated_mode = None if case.from_timeline else case.mode
+    return case.time, case.asset, stated_mode, case.label, case.text, from_json(case.details)

@@ -1,0 +1,84 @@
+"""Turn occasions into decisions, and write them under a seal."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from agent.decisions import Decision, likeliest
+from agent.events import Incident
+from agent.judging import Question, judge
+from agent.policy import Policy
+from agent.revisions import Occasion
+from store import schema
+from store.journal import Judged, decision_row
+from store.sealing import Seal, policy_row
+from streams.batch import Batch
+from streams.learner import Learner
+
+
+class Matter(NamedTuple):
+    """A decision that is to be made."""
+
+    number: int
+    incident: Incident
+    conflict: bool
+    revision: int
+    occasion: Occasion
+    raised_as: str | None = None
+    """The label with which an engineer overrules the model."""
+
+    @classmethod
+    def revising(cls, latest: Judged, occasion: Occasion, later: int = 1) -> "Matter":
+        revision = latest.decision.revision + later
+        return cls(latest.number, latest.incident, latest.conflict, revision, occasion)
+
+
+class Decider:
+    def __init__(self, learner: Learner, policy: Policy) -> None:
+        self._learner, self._policy = learner, policy_row(policy)
+
+    def write(self, batch: Batch, seal: Seal, fit: int | None = None) -> None:
+        seal.write(batch.connection, now=batch.now, live=batch.live, fit=fit, policy=self._policy)
+
+    def decide(self, batch: Batch, matters: Sequence[Matter]) -> list[Decision]:
+        if not matters:
+            return []
+        replica, head = self._learner.settle(batch), batch.head
+        questions = [
+            Question(incident.text, incident.fields, incident.asset, occasion.mode, conflict)
+            for _, incident, conflict, _, occasion, _ in matters
+        ]
+        verdicts = judge(replica and replica.model, questions)
+        decisions, rows = [], []
+        for matter, verdict in zip(matters, verdicts, strict=True):
+            number, incident, _, revision, (cause, time, mode, change), raised_as = matter
+            if raised_as:
+                verdict = verdict.raised(raised_as)
+            decision = Decision(
+                incident=incident.id,
+                revision=revision,
+                cause=cause,
+                time=time,
+                decided_at=batch.now,
+                asset=incident.asset,
+                text=incident.text,
+                ongoing=incident.ongoing,
+                mode=likeliest(mode),
+                modes=None if isinstance(mode, str) else mode,
+                change=change,
+                label=verdict.label,
+                action=verdict.action,
+                reason=verdict.reason,
+                confidence=verdict.confidence,
+                novel=verdict.novel,
+                scores=verdict.scores,
+                ledger_size=head.size,
+                ledger_root=head.root,
+                number=head.decisions + len(decisions) + 1,
+            )
+            decisions.append(decision)
+            rows.append(decision_row(number, decision))
+        seal = Seal(head)
+        seal.add(schema.decisions, rows)
+        self.write(batch, seal, replica and replica.fit_entry)
+        batch.outcome.made += decisions
+        return decisions

@@ -1,0 +1,57 @@
+"""What a committed batch came to, and who is told."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from agent.decisions import Decision
+from agent.prototypes import CacheObserver
+from streams.records import RejectCause
+
+
+class Reject(NamedTuple):
+    number: int
+    source: str
+    position: int
+    cause: RejectCause
+    message: str
+    new: bool
+    """False if the same record from the same place was rejected before."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("source", "position", "cause", "message")}
+
+
+class Notice(NamedTuple):
+    """Something about a record that was taken, which its sender may not expect."""
+
+    source: str
+    position: int
+    message: str
+
+
+@dataclass
+class Outcome:
+    decisions: list[Decision] = field(default_factory=list)
+    """To be answered with, in order: the new ones, and the latest of each incident seen before."""
+    made: list[Decision] = field(default_factory=list)
+    """The new ones alone."""
+    answers: dict[int, list[Decision]] = field(default_factory=dict)
+    """For each incident, by its index among the records, its own part of `decisions`."""
+    rejects: list[Reject] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    cleared: list[str] = field(default_factory=list)
+    labelled: list[str] = field(default_factory=list)
+    """The ids of the cases that labels became."""
+    cases_added: int = 0
+    cases_repeated: int = 0
+    cases_retracted: int = 0
+
+
+class Observer(CacheObserver):
+    """Hears what a processor does, on the thread that does it."""
+
+    def committed(self, outcome: Outcome) -> None:
+        """After each batch."""
+
+    def refitted(self, seconds: float) -> None:
+        """After each fit has been computed."""

@@ -1,0 +1,160 @@
+"""The one way in for every event: one batch, one transaction."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection
+
+from agent.decisions import Verdict
+from agent.encoders import Progress, Spec, no_progress
+from agent.events import Incident
+from agent.judging import Question, judge
+from agent.model import DEFAULT_CACHE_BYTES, Model
+from agent.policy import Policy
+from agent.timeline import Timeline
+from store.changes import timeline_events
+from store.database import Store
+from store.embeddings import Loader
+from store.head import Head
+from store.replica import ModelMaker
+from streams.batch import Batch
+from streams.deciding import Decider
+from streams.learner import Learner
+from streams.outcome import Observer, Outcome
+from streams.records import Record
+from streams.steps import Steps
+
+Clock = Literal["wall", "events"]
+
+
+class View(NamedTuple):
+    """The state as of the ledger's end. Use `model` only inside the `with` that gave it."""
+
+    connection: Connection
+    head: Head
+    timeline: Timeline
+    model: Model | None
+
+
+class _Undo(Exception):
+    """Leaves a transaction without committing it."""
+
+
+class Processor:
+    """Any thread may call it, and any number of processes may share its store."""
+
+    def __init__(
+        self,
+        store: Store,
+        policy: Policy | None = None,
+        *,
+        clock: Clock = "events",
+        live: bool | None = None,
+        background_refits: bool = False,
+        encoder: Spec | None = None,
+        loader: Loader | None = None,
+        cache_bytes: int = DEFAULT_CACHE_BYTES,
+        observer: Observer | None = None,
+        now: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        """Only `live` decisions page anyone. By default they are those made on the wall clock."""
+        self.store, self.policy, self.now = store, policy or Policy(), now
+        self._wall_clock = clock == "wall"
+        self._live = self._wall_clock if live is None else live
+        self._observer = observer or Observer()
+        maker = ModelMaker(store, self.policy, loader, cache_bytes, self._observer)
+        self._learner = Learner(maker, encoder, self._observer, background_refits)
+        self._decider = Decider(self._learner, self.policy)
+        self._lock = threading.RLock()
+        self._timeline = (0, Timeline(self.policy.default_mode))
+
+    def process(self, records: Sequence[Record], clock: datetime | None = None) -> Outcome:
+        """Returns once all is committed. With no records it only moves the wall clock on."""
+        if replica := self._learner.replica:  # Embed before the lock, not while others wait.
+            incidents = [r.event for r in records if isinstance(r.event, Incident)]
+            replica.model.encoder.prepare(incidents)
+        with self.transaction() as batch:
+            size = batch.head.size
+            self.take(batch, records, clock)
+            if batch.head.size > size:
+                self._learner.settle(batch)
+        return batch.outcome
+
+    def preview(self, records: Sequence[Record]) -> Outcome:
+        """What `process` would come to. Nothing is kept."""
+        with suppress(_Undo), self.transaction() as batch:
+            self.take(batch, [])  # What is due anyway is no effect of these records.
+            batch.outcome = Outcome()
+            self.take(batch, records)
+            batch.keep_rejects()
+            raise _Undo
+        return batch.outcome
+
+    @contextmanager
+    def transaction(self) -> Iterator[Batch]:
+        """Lock the head, catch up with the ledger, and on leaving write the outbox and commit."""
+        with self._lock:
+            committed = None
+            try:
+                with self.store.write() as connection:
+                    head = Head.load(connection)
+                    committed, timeline = head.size, self._catch_up(connection, head.size)
+                    batch = Batch(connection, head, timeline, self.now(), self._live)
+                    yield batch
+                    batch.finish()
+            except BaseException:
+                if committed is not None:
+                    self._learner.roll_back_to(committed)
+                raise
+            self._timeline = (head.size, batch.timeline)
+        self._observer.committed(batch.outcome)
+
+    def take(self, batch: Batch, records: Sequence[Record], clock: datetime | None = None) -> None:
+        Steps(batch, self._decider, self.policy, self._wall_clock).take(records, clock)
+
+    def timeline(self) -> Timeline:
+        with self.store.read() as connection:
+            return self._catch_up(connection, Head.load(connection).size)
+
+    @contextmanager
+    def view(self) -> Iterator[View]:
+        """Batches in this process wait until the block ends."""
+        with self._lock, self.store.read() as connection:
+            head = Head.load(connection)
+            replica = self._learner.follow(connection, head.size)
+            timeline = self._catch_up(connection, head.size)
+            yield View(connection, head, timeline, replica and replica.model)
+
+    def what_if(self, questions: Sequence[Question]) -> list[Verdict]:
+        """Verdicts from today's model, with no decision made."""
+        with self.view() as view:
+            return judge(view.model, questions)
+
+    def refit_due(self) -> bool:
+        with self.view() as view:
+            return self._learner.is_due(view.connection, view.head.size)
+
+    def refit(self, progress: Progress = no_progress) -> bool:
+        """Fit all standing cases, while judging goes on. False if that had been done already."""
+        with self._lock, self.store.read() as connection:
+            size = Head.load(connection).size
+            if self._learner.is_current(connection, size):
+                return False
+            recipe = self._learner.recipe(connection, size)
+        refit = self._learner.compute(recipe, size, progress)
+        with self.transaction() as batch:
+            self._learner.record(batch, refit)
+            self._learner.settle(batch)
+        return True
+
+    def _catch_up(self, connection: Connection, size: int) -> Timeline:
+        """The pair is replaced whole, so this needs no lock."""
+        seen, timeline = self._timeline
+        if size > seen:
+            if events := timeline_events(connection, seen, size):
+                timeline = timeline.after(events)
+            self._timeline = (size, timeline)
+        return timeline

@@ -1,0 +1,100 @@
+"""Edit the timeline and move the clock, revising the decisions that either leaves wrong."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from agent.events import ModeChange
+from agent.revisions import as_time_passes, in_hindsight
+from agent.timeline import Timeline, TimelineEvent
+from store import cases, changes, journal, ongoing
+from store.ledger import Entry
+from store.waiting import first_deliveries
+from streams.batch import Batch
+from streams.deciding import Decider, Matter
+from streams.records import Record
+
+
+def edit_timeline(batch: Batch, edits: Sequence[tuple[Record, TimelineEvent]]) -> None:
+    """Record the edits, and supersede the cases whose mode they change."""
+    if not edits:
+        return
+    given = [(record, event) for record, event in edits if isinstance(event, ModeChange)]
+    recorded = changes.recorded_changes(batch.connection, [event.id for _, event in given])
+    new: list[TimelineEvent] = []
+    for record, change in given:
+        entry = changes.change_entry(change)
+        if change.id not in recorded and batch.admits(record, "mode", change.mode):
+            recorded[change.id] = entry
+            new.append(change)
+        elif recorded.get(change.id, entry) != entry:
+            batch.reject(record, "conflict", f"id: {change.id!r} already has other content")
+    others = [(record, event) for record, event in edits if not isinstance(event, ModeChange)]
+    new += first_deliveries(batch.connection, [event for _, event in others])
+    batch.append([changes.change_entry(event) for event in new])
+    before, batch.timeline = batch.timeline, batch.timeline.after(new)
+    for record, event in others:
+        if not batch.timeline.knows(str(event.change)):
+            batch.notice(record, f"there is no mode change {event.change!r} yet; this waits for it")
+
+    for stretch in batch.timeline.differences(before):
+        for page in cases.standing_on_timeline(batch.connection, stretch):
+            moved = (_under(batch.timeline, place, case) for place, case in page.items())
+            batch.append([case for case in moved if case])
+
+
+def correct(batch: Batch, decider: Decider, before: Timeline, clock: datetime) -> set[int]:
+    """Revise what is wrong since the timeline was `before`. Returns those incidents' numbers.
+
+    `clock` is where the clock is about to move to. An incident that was wrong as the clock
+    stood is put right as of then, in one revision.
+    """
+    numbers: set[int] = set()
+    for stretch in batch.timeline.differences(before):
+        numbers.update(ongoing.reported_within(batch.connection, stretch))
+        if stretch.start <= batch.clock:
+            numbers |= ongoing.open_after(batch.connection, [stretch.scope], stretch.start)
+    wrong = set()
+    for page in journal.latest_in_pages(batch.connection, numbers):
+        matters = []
+        for latest in page:
+            facts = (before, batch.timeline, latest.incident, latest.mode)
+            if in_hindsight(*facts, clock=batch.clock, cleared=latest.cleared):
+                wrong.add(latest.number)
+                if right := in_hindsight(*facts, clock=clock, cleared=latest.cleared):
+                    matters.append(Matter.revising(latest, right))
+        batch.outcome.decisions += decider.decide(batch, matters)
+    return wrong
+
+
+def move_clock(
+    batch: Batch, decider: Decider, to: datetime, settled: set[int] | None = None
+) -> None:
+    """Judge ongoing incidents again at each change on the way, but for those `settled`."""
+    since = batch.clock
+    if to <= since:
+        return
+    batch.head.clock = to
+    if not (scopes := batch.timeline.scopes_changing(since, to)):
+        return
+    numbers = ongoing.open_after(batch.connection, scopes, since) - (settled or set())
+    for page in journal.latest_in_pages(batch.connection, numbers):
+        matters = []
+        for latest in page:
+            occasions = as_time_passes(
+                batch.timeline,
+                latest.incident,
+                latest.mode,
+                since=since,
+                clock=to,
+                cleared=latest.cleared,
+            )
+            matters += [Matter.revising(latest, each, n) for n, each in enumerate(occasions, 1)]
+        batch.outcome.decisions += decider.decide(batch, matters)
+
+
+def _under(timeline: Timeline, place: int, case: Entry) -> Entry | None:
+    """The case in the mode that the timeline now gives it, if that is another."""
+    assert case.asset is not None
+    assert case.from_timeline is not None
+    mode = timeline.mode(case.asset, case.from_timeline)
+    return None if mode == case.mode else case._replace(mode=mode, replaces=place)

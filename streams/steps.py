@@ -1,0 +1,98 @@
+"""The order in which a batch's events take effect."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+
+from agent.events import Amendment, Case, Clear, Incident, Label, ModeChange, Retraction
+from agent.policy import Policy
+from streams.arrivals import Arrival, take_clears, take_incidents
+from streams.batch import Batch
+from streams.casework import take_cases, take_retractions
+from streams.deciding import Decider
+from streams.feedback import take_labels, take_waiting_labels
+from streams.records import Record
+from streams.rejudging import correct, edit_timeline, move_clock
+
+
+class Steps:
+    def __init__(self, batch: Batch, decider: Decider, policy: Policy, wall_clock: bool) -> None:
+        self._batch, self._decider, self._policy = batch, decider, policy
+        self._wall_clock = wall_clock
+        self._decisions_seen = len(batch.outcome.made)
+
+    def take(self, records: Sequence[Record], clock: datetime | None = None) -> None:
+        """`clock` is a time that the clock has reached by the end, whatever the records say."""
+        batch, decider = self._batch, self._decider
+        edits: list[tuple[Record, Any]] = []
+        in_order: list[tuple[int, Record, Any]] = []
+        for place, record in enumerate(records):
+            event = record.event
+            if record.problem:
+                batch.reject(record, *record.problem)
+            elif isinstance(event, Incident) or not _edits_timeline(event):
+                in_order.append((place, record, event))
+            else:
+                edits.append((record, event))
+
+        # 1. Mode changes and clears hold for the whole batch, wherever they stand in it.
+        before = batch.timeline
+        edit_timeline(batch, edits)
+        take_clears(batch, decider, [event for _, _, event in in_order if type(event) is Clear])
+
+        # 2. Decisions that those changes left wrong are revised, and the wall clock catches up.
+        now = max(batch.clock, batch.now) if self._wall_clock else batch.clock
+        settled = correct(batch, decider, before, now) if edits else None
+        move_clock(batch, decider, now, settled)
+        self._take_waiting_labels()
+
+        # 3. The rest goes in order, so that a case or a label counts for the very next incident.
+        for kind, run in groupby(in_order, key=lambda item: _KINDS[type(item[2])]):
+            self._take_run(kind, list(run))
+            self._take_waiting_labels()
+        if clock:
+            self._follow([clock])
+            self._take_waiting_labels()
+
+    def _take_run(self, kind: type, run: list[tuple[int, Record, Any]]) -> None:
+        batch, decider = self._batch, self._decider
+        if kind is Incident:
+            self._follow([event.time for _, _, event in run])
+            if arrivals := [Arrival(*item) for item in run if type(item[2]) is Incident]:
+                take_incidents(batch, decider, arrivals)
+            return
+        given = [(record, event) for _, record, event in run]
+        if kind is Case:
+            take_cases(batch, given)
+        elif kind is Label:
+            take_labels(batch, decider, self._policy, given)
+        else:
+            take_retractions(batch, given)
+
+    def _follow(self, times: list[datetime]) -> None:
+        """A time in the future is a wrong clock at the source, and never moves this one."""
+        if past := [time for time in times if time <= self._batch.now]:
+            move_clock(self._batch, self._decider, max(past))
+
+    def _take_waiting_labels(self) -> None:
+        made = self._batch.outcome.made
+        while len(made) > self._decisions_seen:
+            ids = [decision.incident for decision in made[self._decisions_seen :]]
+            self._decisions_seen = len(made)
+            take_waiting_labels(self._batch, self._decider, self._policy, ids)
+
+
+_KINDS: dict[type, type] = {
+    Incident: Incident,
+    Clear: Incident,
+    Case: Case,
+    Label: Label,
+    Retraction: Retraction,
+}
+
+
+def _edits_timeline(event: object) -> bool:
+    if isinstance(event, Retraction):
+        return event.change is not None
+    return isinstance(event, ModeChange | Amendment)
