@@ -1,0 +1,112 @@
+"""situate explain"""
+
+from collections.abc import Sequence
+
+import click
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from agent.attribution import BASELINE
+from agent.explanation import CaseShare, Explanation
+from agent.hypervectors import Fact
+from situate.cli.facts import plain_console, printable
+from situate.cli.options import json_option, model_options, read_id
+from situate.cli.output import ACTION_COLOURS, clipped, counted, print_json, short_time
+from situate.settings import Settings
+from store.audit import Auditor
+from store.database import Store
+
+_FACTS_EACH_WAY = 6
+
+
+@click.command()
+@click.argument("incident", callback=read_id)
+@click.option("--revision", type=int, help="By default the latest.")
+@click.option("--top", type=click.IntRange(0), default=10, help="How many cases to list; 0 is all.")
+@json_option
+@model_options
+def explain(
+    incident: str, revision: int | None, top: int, as_json: bool, settings: Settings
+) -> None:
+    """Recompute a decision from the ledger as it stood then, and say what shaped it.
+
+    Today's settings play no part: the decision's own are stored with it.
+    """
+    with Store.open(settings.db, create=False) as store:
+        explanation = Auditor(store).explain(incident, revision, top)
+    if as_json:
+        print_json(explanation.to_dict())
+    else:
+        print_explanation(plain_console(), explanation)
+    if not explanation.reproduced:
+        raise SystemExit(1)
+
+
+def print_explanation(console: Console, explanation: Explanation) -> None:
+    decision = explanation.decision
+    action = (decision.action.upper(), f"bold {ACTION_COLOURS[decision.action]}")
+    console.print(Text.assemble(action, "  ", (clipped(decision.text, 600), "bold")))
+    mixture = ", ".join(f"{mode} {share:.0%}" for mode, share in (decision.modes or {}).items())
+    mode = f"{mixture or decision.mode}{f' (change {decision.change})' if decision.change else ''}"
+    console.print(
+        printable(f"{decision.id}  {decision.asset}  {short_time(decision.time)}  {mode}")
+    )
+    console.print()
+    for sentence in explanation.why():
+        console.print(printable(sentence))
+    if explanation.best:
+        if decision.cause != "label":
+            console.print(f"The chance that this label is right is {decision.confidence:.0%}.")
+        _print_evidence(console, explanation)
+    ledger = f"the ledger at {decision.ledger_size:,} entries, root {decision.ledger_root[:12]}"
+    if explanation.reproduced:
+        console.print(f"\nRecomputed from {ledger}: the same.", style="dim")
+    else:
+        console.print(f"\nNOT REPRODUCED from {ledger}. Run `situate verify`.", style="bold red")
+
+
+def _print_evidence(console: Console, explanation: Explanation) -> None:
+    alike = [_case_row(f"{case.similarity:.0%}", case) for case in explanation.precedents]
+    _section(console, "Closest precedents", alike)
+    against = f'Towards "{explanation.second}"' if explanation.second else "Against it"
+    for title, sign in ((f'Towards "{explanation.best}"', 1), (against, -1)):
+        facts = [item for item in explanation.ranked_facts() if item[1] * sign >= 0.005]
+        words = ", ".join(f"{_name(fact)} {share:+.2f}" for fact, share in facts[:_FACTS_EACH_WAY])
+        cases = [case for case in explanation.cases if case.contribution * sign > 0]
+        rows = [_case_row(f"{case.contribution:+.2f}", case) for case in cases]
+        _section(console, title, rows, lead=words)
+    others = counted(explanation.case_count - len(explanation.cases), "other case")
+    rest, margin = explanation.rest, explanation.margin
+    console.print(f"\nWith {rest:+.2f} from {others}, the margin is {margin:.2f}.")
+    elsewhere = [
+        (verdict.action.upper(), mode, verdict.label or "no cases")
+        for mode, verdict in explanation.other_modes.items()
+    ]
+    _section(console, "In another mode", elsewhere)
+
+
+def _case_row(figure: str, case: CaseShare) -> tuple[str, ...]:
+    return figure, case.id, case.mode, case.label, clipped(case.text, 90)
+
+
+def _name(fact: Fact) -> str:
+    if fact == BASELINE:
+        return "(baseline)"
+    return fact.value if fact.role == "text" else clipped(f"{fact.role}={fact.value}", 50)
+
+
+def _section(console: Console, title: str, rows: Sequence[Sequence[str]], lead: str = "") -> None:
+    if rows or lead:
+        console.print(
+            Text.assemble("\n", (printable(title), "bold"), lead and f": {printable(lead)}")
+        )
+    if rows:
+        table = Table.grid(padding=(0, 2))
+        for _ in rows[0][:-1]:
+            table.add_column(no_wrap=True, max_width=28)
+        table.add_column(overflow="fold")
+        for row in rows:
+            table.add_row(*map(printable, row))
+        console.print(Padding(table, (0, 0, 0, 2), expand=False))

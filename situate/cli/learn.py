@@ -1,0 +1,66 @@
+"""situate learn"""
+
+from collections.abc import Iterator
+
+import click
+
+from agent.encoders import Progress
+from situate.cli.file_options import FileFlags, file_options
+from situate.cli.options import json_option, model_options
+from situate.cli.output import counted, print_json, progress_bars, report_rejects, tell
+from situate.settings import Settings
+from situate.wiring import open_processor
+from store import names
+from streams import importing
+from streams.files.reader import Files
+from streams.records import Record
+
+
+@click.command()
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@click.option("--skip-bad", is_flag=True, help="Take the good rows even if some are bad.")
+@json_option
+@model_options
+@file_options
+def learn(
+    paths: tuple[str, ...], skip_bad: bool, as_json: bool, settings: Settings, file_flags: FileFlags
+) -> None:
+    """Add labelled cases: all of them, or on a bad row none."""
+    files = file_flags.open(paths, settings, "cases")
+    if file_flags.dry_run:
+        from situate.cli.dry_run import show_dry_run
+
+        show_dry_run(files, as_json=as_json)
+        return
+    with open_processor(settings) as processor:
+        with progress_bars() as progress:
+            records = _with_progress(files, progress)
+            imported = importing.learn(processor, records, skip_bad=skip_bad, progress=progress)
+        with processor.store.read() as connection:
+            labels = names.known(connection, "label")
+    report_rejects(imported.rejects)
+    if as_json:
+        print_json(imported.to_dict())
+    if imported.id is None:
+        tell("Error: nothing was learned. Correct those rows, or pass --skip-bad for the rest.")
+        raise SystemExit(2)
+    if not as_json:
+        known = f", {imported.duplicates:,} already known" if imported.duplicates else ""
+        bad = f", {len(imported.rejects):,} rejected" if imported.rejects else ""
+        name = f" as {imported.id}" if imported.added else ""
+        click.echo(f"Learned {counted(imported.added, 'case')}{name}{known}{bad}.")
+    if labels and labels.isdisjoint(settings.quiet_labels):
+        tell(
+            f"Note: nothing will go quiet, as none of the labels ({', '.join(sorted(labels)[:12])})"
+            " is in quiet_labels. Set SITUATE_QUIET_LABELS, or quiet_labels in situate.toml."
+        )
+    if imported.rejects:
+        raise SystemExit(1)
+
+
+def _with_progress(files: Files, progress: Progress) -> Iterator[Record]:
+    for count, record in enumerate(files):
+        if count % 1000 == 0:
+            progress("Reading", files.done, files.size)
+        yield record
+    progress("Reading", files.size, files.size)

@@ -1,0 +1,93 @@
+"""The `situate` command: what it offers, and how it ends when something goes wrong."""
+
+import importlib
+import os
+import sys
+from typing import Any
+
+import click
+
+from agent.errors import SituateError
+
+# Each is the attribute of that name in the module of that name, beside this one.
+COMMANDS = {
+    "Start": {
+        "demo": "Run a simulated plant, live, with the console.",
+        "init": "Write a commented situate.toml.",
+        "evaluate": "Back-test on a table: what would go quiet, and what be missed.",
+        "status": "Say what is stored and what to label next.",
+    },
+    "Teach": {
+        "learn": "Add labelled cases from files.",
+        "label": "Answer a decision.",
+        "retract": "Withdraw a case or a whole import.",
+        "refit": "Fit all cases again, or change the encoder.",
+    },
+    "Judge": {
+        "run": "Process events from files or standard input.",
+        "mode": "Set, show, end, extend or cancel operating modes.",
+        "serve": "Serve the HTTP API, the console and metrics.",
+        "worker": "Consume events from Kafka.",
+        "send": "Publish events to Kafka.",
+        "rejects": "List, correct and resend rejected records.",
+        "destinations": "List where decisions are delivered, and each backlog.",
+    },
+    "Audit": {
+        "decisions": "List decisions.",
+        "explain": "Say why a decision came out as it did.",
+        "search": "Find cases by meaning.",
+        "verify": "Check every fingerprint and seal.",
+    },
+    "Take away": {
+        "export": "Write cases or decisions as CSV or JSON Lines.",
+        "bundle": "Make or check an audit bundle for one decision.",
+        "backup": "Copy the store to a file while it is in use.",
+        "restore": "Fill an empty store from a backup or another store.",
+    },
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for section in COMMANDS.values() for name in section]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = getattr(
+            importlib.import_module(f"situate.cli.{cmd_name}"), cmd_name
+        )
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(12), text) for name, text in section.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SituateError as error:
+            status, message = 2, f"Error: {error}"
+        except BrokenPipeError:  # As with `| head`. Python would complain again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            status, message = 141, ""
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            status, message = 2, f"Error: {where}{error.strerror or error}"
+        except MemoryError:
+            status, message = 2, "Error: out of memory; what was committed is intact"
+        except KeyboardInterrupt:
+            status, message = 130, "Interrupted. What was committed is kept; it is safe to repeat."
+        if message:
+            click.echo(" ".join(message.splitlines()), err=True)
+        ctx.exit(status)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="situate", prog_name="situate")
+def main() -> None:
+    """Judge incidents by the operating mode in force, from an auditable ledger of cases.
+
+    Settings come from flags, then SITUATE_* variables, then situate.toml.
+    """

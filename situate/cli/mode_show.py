@@ -1,0 +1,78 @@
+"""situate mode show"""
+
+from datetime import datetime
+from typing import Any
+
+import click
+from rich.table import Table
+
+from agent.canonical import show_time
+from agent.scopes import covers
+from agent.timeline import FOREVER, Span, Timeline
+from situate.cli.facts import plain_console, printable
+from situate.cli.options import json_option, model_options, read_scope, read_time
+from situate.cli.output import print_json, short_time
+from situate.settings import Settings
+from situate.wiring import open_processor
+
+
+@click.command()
+@click.option("--scope", metavar="PATH", default="", callback=read_scope, help="Only this scope.")
+@click.option("--at", metavar="TIME", default="now", help="As of another instant.")
+@click.option("--all", "with_past", is_flag=True, help="Also the changes that have ended.")
+@json_option
+@model_options
+def show(scope: str, at: str, with_past: bool, as_json: bool, settings: Settings) -> None:
+    """Show the mode changes that are in force or planned."""
+    time = read_time("--at", at, settings)
+    with open_processor(settings, create=False) as processor:
+        timeline = processor.timeline()
+    spans = [
+        span
+        for other in timeline.scopes()
+        if covers(scope, other) or covers(other, scope)
+        for span in timeline.spans(other)
+        if with_past or span.end > max(time, span.change.time)
+    ]
+    mode = timeline.mode(scope, time)
+    if as_json:
+        changes = [_as_dict(span) | {"state": _state(timeline, span, time)} for span in spans]
+        print_json({"scope": scope, "time": show_time(time), "mode": mode, "changes": changes})
+        return
+    console = plain_console()
+    but = ", but for these changes:" if spans and not scope else "."
+    console.print(printable(f"{scope or 'Everything'} is in {mode}{but}"))
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for span in spans:
+        change = span.change
+        signed = "".join([f", by {change.by}" if change.by else "", f": {change.reason or ''}"])
+        text = (
+            f"{scope_name(change.scope)}: {describe_span(span)} ({change.id}{signed.rstrip(': ')})"
+        )
+        table.add_row(_state(timeline, span, time), printable(text))
+    if spans:
+        console.print(table)
+
+
+def scope_name(scope: str) -> str:
+    return scope or "everything"
+
+
+def describe_span(span: Span) -> str:
+    until = "further notice" if span.end == FOREVER else short_time(span.end)
+    return f"{span.change.mode} from {short_time(span.change.time)} until {until}"
+
+
+def _state(timeline: Timeline, span: Span, time: datetime) -> str:
+    if span.end <= max(time, span.change.time):
+        return "ended"
+    if span.change.time > time:
+        return "planned"
+    return "in force" if timeline.in_force(span.change.scope, time) == span else "overridden"
+
+
+def _as_dict(span: Span) -> dict[str, Any]:
+    until = None if span.end == FOREVER else show_time(span.end)
+    return span.change.model_dump(mode="json") | {"until": until}

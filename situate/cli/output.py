@@ -1,0 +1,90 @@
+"""What commands print: results on standard output, and all else on standard error."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+import click
+import orjson
+
+from agent.decisions import Decision
+from agent.encoders import Progress, no_progress
+from situate.cli.facts import printable
+from streams.outcome import Outcome, Reject
+
+ACTION_COLOURS = {"alert": "red", "review": "yellow", "quiet": "green"}
+
+
+def print_json(*values: Any) -> None:
+    """One a line, in one write."""
+    lines = (orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE) for value in values)
+    click.echo(b"".join(lines), nl=False)
+
+
+def tell(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def short_time(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S}Z"
+
+
+def clipped(text: str, width: int) -> str:
+    return printable(text if len(text) <= width else text[: width - 1] + "…")
+
+
+def print_decisions(decisions: Sequence[Decision], as_json: bool) -> None:
+    if as_json:
+        print_json(*[decision.to_dict() for decision in decisions])
+    elif decisions:
+        click.echo("\n".join(map(_line, decisions)))
+
+
+def report_rejects(rejects: Iterable[Reject]) -> None:
+    for reject in rejects:
+        tell(f"{reject.source}, line {reject.position}: {reject.message}")
+
+
+def report(outcome: Outcome, as_json: bool) -> None:
+    """A batch's decisions, and then what went wrong or may surprise."""
+    print_decisions(outcome.decisions, as_json)
+    report_rejects(outcome.rejects)
+    for notice in outcome.notices:
+        tell(f"{notice.source}, line {notice.position}: {notice.message}")
+
+
+@contextmanager
+def progress_bars(shown: bool = True) -> Iterator[Progress]:
+    """A bar for each task, on a terminal only. They go when the work is done."""
+    if not (shown and sys.stderr.isatty()):
+        yield no_progress
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+
+    tasks = {}
+    with Bars(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+
+        def progress(task: str, done: int, total: int) -> None:
+            if task not in tasks:
+                tasks[task] = bars.add_task(task)
+            bars.update(tasks[task], completed=done, total=total)
+
+        yield progress
+
+
+def _line(decision: Decision) -> str:
+    action = click.style(f"{decision.action.upper():6}", ACTION_COLOURS[decision.action], bold=True)
+    notes = [f"{decision.label} {decision.confidence:.0%}"] if decision.label else []
+    if decision.action == "review":
+        notes.append(decision.reason)
+    if decision.revision:
+        notes.append(f"revision {decision.revision}: {decision.cause}")
+    what = f"{decision.incident}  {decision.asset}  [{decision.mode}]  {clipped(decision.text, 70)}"
+    return f"{action}  {short_time(decision.time)}  {printable(what + '  → ' + ', '.join(notes))}"

@@ -1,0 +1,77 @@
+"""situate run"""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable
+
+import click
+
+from situate.cli.file_options import FileFlags, file_options
+from situate.cli.options import json_option, model_options
+from situate.cli.output import counted, progress_bars, report, tell
+from situate.settings import Settings
+from situate.wiring import make_processor
+from store.database import Store
+from streams.files.live import live_batches
+from streams.files.mapping import Purpose
+from streams.outcome import Outcome
+from streams.processor import Clock
+from streams.replay import BATCH_RECORDS, in_batches, replay
+
+
+@click.command()
+@click.argument("paths", metavar="FILE...", nargs=-1, required=True)
+@click.option("--learn", is_flag=True, help="Judge each labelled row, then learn it.")
+@click.option(
+    "--clock",
+    type=click.Choice(["wall", "events"]),
+    help="What moves time on: by default the events in files, and the wall on standard input.",
+)
+@json_option
+@model_options
+@file_options
+def run(
+    paths: tuple[str, ...],
+    learn: bool,
+    clock: Clock | None,
+    as_json: bool,
+    settings: Settings,
+    file_flags: FileFlags,
+) -> None:
+    """Process events of any type. A FILE of - streams JSON Lines from standard input."""
+    purpose: Purpose = "feedback" if learn else "events"
+    named = [path for path in paths if path != "-" or file_flags.dry_run]
+    files = file_flags.open(named, settings, purpose)
+    if file_flags.dry_run:
+        from situate.cli.dry_run import show_dry_run
+
+        show_dry_run(files, as_json=as_json)
+        return
+    tally: Counter[str] = Counter()
+
+    def show(outcomes: Iterable[Outcome]) -> None:
+        for outcome in outcomes:
+            report(outcome, as_json)
+            tally.update(decision.action for decision in outcome.decisions)
+            tally["rejected"] += len(outcome.rejects)
+            progress("Judging", files.done, files.size)
+
+    # Decisions that scroll past on a terminal show the progress themselves.
+    with Store.open(settings.db) as store, progress_bars(not sys.stdout.isatty()) as progress:
+        processor = make_processor(settings, store, clock=clock or "events")
+        for file in files.files:
+            show(replay(processor, in_batches(file)))
+        if "-" in paths:
+            processor = make_processor(settings, store, clock=clock or "wall")
+            mapping, idle = file_flags.mapping("-", settings), None if clock == "events" else 1.0
+            batches = live_batches(
+                sys.stdin.buffer, mapping, purpose, size=BATCH_RECORDS, idle=idle
+            )
+            show(replay(processor, batches))
+
+    actions = ", ".join(f"{tally[action]:,} {action}" for action in ("alert", "review", "quiet"))
+    rejected = tally.pop("rejected", 0)
+    tell(f"{counted(tally.total(), 'decision')}: {actions}.")
+    if rejected:
+        tell(f"{counted(rejected, 'record')} rejected and kept: see `situate rejects`.")
+        raise SystemExit(1)

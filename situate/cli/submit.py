@@ -1,0 +1,34 @@
+"""Process one event that a command has made from its arguments."""
+
+import getpass
+from typing import Any
+
+import click
+
+from agent.errors import SituateError
+from agent.events import Event, parse_event
+from situate.cli.output import tell
+from streams.outcome import Outcome
+from streams.processor import Processor
+from streams.records import event_record
+
+
+def _user() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return None
+
+
+by_option = click.option("--by", default=_user, help="Who does this; by default your login name.")
+reason_option = click.option("--reason", help="Why, for the record.")
+
+
+def submit(processor: Processor, data: dict[str, Any]) -> tuple[Event, Outcome]:
+    event = parse_event({"time": processor.now()} | data)
+    outcome = processor.process([event_record(event, "command line")])
+    for reject in outcome.rejects:
+        raise SituateError(reject.message)
+    for notice in outcome.notices:
+        tell(f"Note: {notice.message}.")
+    return event, outcome

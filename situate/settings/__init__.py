@@ -1,0 +1,89 @@
+"""Settings come from flags, then SITUATE_* variables, then situate.toml."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    InitSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+)
+
+from agent.errors import SituateError
+from agent.events import describe
+from agent.model import DEFAULT_CACHE_BYTES
+from agent.policy import Policy
+from situate.settings.advisor import AdvisorSettings
+from situate.settings.alerts import AlertSettings
+from situate.settings.embeddings import EmbeddingSettings
+from situate.settings.files import FileSettings
+from situate.settings.kafka import KafkaSettings
+from situate.settings.server import ServerSettings
+
+SETTINGS_FILE = Path("situate.toml")
+
+
+class Settings(
+    BaseSettings,
+    Policy,
+    FileSettings,
+    EmbeddingSettings,
+    AdvisorSettings,
+    ServerSettings,
+    AlertSettings,
+    KafkaSettings,
+):
+    model_config = SettingsConfigDict(
+        env_prefix="SITUATE_", enable_decoding=False, extra="forbid", frozen=True
+    )
+
+    db: str = Field(
+        default="situate.db",
+        min_length=1,
+        repr=False,
+        description="The store: a file path or a SQLAlchemy URL.",
+    )
+    encoder: Literal["lexical", "semantic", "hybrid"] | None = Field(
+        default=None, description="If unset, that of the store's latest fit, or else lexical."
+    )
+    cache_megabytes: float = Field(
+        default=DEFAULT_CACHE_BYTES / 2**20,
+        ge=0,
+        le=2**30,
+        description="The memory for cached prototypes.",
+    )
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(**{name: getattr(self, name) for name in Policy.model_fields})
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, InitSettingsSource(settings_cls, _from_file())
+
+
+def load_settings(**flags: Any) -> Settings:
+    """A flag of None was not given."""
+    try:
+        return Settings(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        raise SituateError(f"bad setting: {describe(error)}") from None
+
+
+def _from_file() -> dict[str, Any]:
+    try:
+        return tomllib.loads(SETTINGS_FILE.read_text("utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (tomllib.TOMLDecodeError, UnicodeError, OSError) as error:
+        raise SituateError(f"{SETTINGS_FILE} cannot be read: {error}") from None
