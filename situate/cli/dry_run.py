@@ -57,10 +57,9 @@ def show_dry_run(files: Files, *, as_json: bool = False) -> None:
 
 
 def _summary(file: EventFile, reading: _Reading) -> dict[str, Any]:
-    header = file.columns.header
     return {
         "file": file.name,
-        "columns": {role: [header[i] for i in some] for role, some in file.columns.roles.items()},
+        "columns": file.columns.named(),
         "fields": list(file.columns.fields),
         "left_out": file.columns.left_out(),
         "events": [event for _, event in reading.first],
@@ -81,7 +80,7 @@ def _show(console: Console, file: EventFile, reading: _Reading) -> None:
     about += ["decimal commas"] if mapping.decimal == "comma" else []
     console.print(Text.assemble((printable(file.name), "bold"), f": {printable(', '.join(about))}"))
 
-    facts = {role: " + ".join(names) for role, names in summary["columns"].items()}
+    facts = dict(summary["columns"])
     for role, value in mapping.defaults.items():
         facts[role] = f"{facts[role]}, or else {value!r}" if role in facts else f"always {value!r}"
     facts |= {

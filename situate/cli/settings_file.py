@@ -15,13 +15,15 @@ SETTINGS_FILE = Path("situate.toml")
 
 
 @contextmanager
-def editing(new: str = "") -> Iterator[tomlkit.TOMLDocument]:
+def editing(new: str = "", *, keep: bool = True) -> Iterator[tomlkit.TOMLDocument]:
     """The file, or `new` if there is none. It is replaced whole, so a full disk loses nothing."""
     target = SETTINGS_FILE.resolve()
     draft = target.with_name(f"{target.name}.new")
     try:
         document = tomlkit.parse(target.read_text("utf-8-sig") if target.exists() else new)
         yield document
+        if not keep:
+            return
         # The file may hold a password, and the user may have narrowed who can read it.
         draft.touch(target.stat().st_mode if target.exists() else 0o666)
         try:

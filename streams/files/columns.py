@@ -50,6 +50,10 @@ class Columns:
             needed.append("key")
         return [role for role in needed if role not in self.roles and role not in mapping.defaults]
 
+    def named(self) -> dict[Role, str]:
+        """Each role's columns, as `--column` would name them."""
+        return {role: "+".join(self.header[i] for i in some) for role, some in self.roles.items()}
+
     def left_out(self) -> list[str]:
         used = {*self.fields.values(), *(index for some in self.roles.values() for index in some)}
         return [name for index, name in enumerate(self.header) if name and index not in used]

@@ -70,11 +70,7 @@ class EventFile:
 
     def _find_columns(self, sample: list[Row], mapping: FileMapping, outages: bool) -> Columns:
         header = self.table.header
-        try:
-            typed = has_event_types(self.table, sample)
-            columns = find_columns(header, mapping, typed=typed, outages=outages and not typed)
-        except ColumnError as error:
-            raise self._source.error(str(error)) from None
+        columns = columns_of(self._source, self.table, sample, mapping, outages=outages)
         missing = columns.missing(mapping, self._purpose)
         few_objects = self.table.about == "JSON Lines" and len(sample) < _OBJECTS_OF_AN_EXPORT
         if not missing or few_objects or not header:
@@ -107,7 +103,22 @@ def open_file(
     return EventFile(path, mapping or FileMapping(), purpose, outages)
 
 
-def has_event_types(table: Table, sample: Sequence[Row]) -> bool:
+def columns_of(
+    source: Source,
+    table: Table,
+    sample: Sequence[Row],
+    mapping: FileMapping,
+    *,
+    outages: bool = False,
+) -> Columns:
+    typed = _has_event_types(table, sample)
+    try:
+        return find_columns(table.header, mapping, typed=typed, outages=outages and not typed)
+    except ColumnError as error:
+        raise source.error(str(error)) from None
+
+
+def _has_event_types(table: Table, sample: Sequence[Row]) -> bool:
     """Whether a column called `type` holds Situate's types. Exports use the name for their own."""
     for index, name in enumerate(table.header):
         if name_key(name) == "type":

@@ -1,0 +1,116 @@
+"""`situate init`: commented settings, with a likely mapping for each of a plant's exports."""
+
+import json
+import shlex
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import click
+import tomlkit
+
+from agent.errors import SituateError
+from agent.policy import Policy
+from situate.cli.facts import plain_console, print_facts, printable
+from situate.cli.file_options import FileFlags, file_options
+from situate.cli.settings_file import SETTINGS_FILE, editing, put, section_for
+from situate.settings import Settings, load_settings
+from streams.files.proposal import Proposal, propose
+
+_WIDTH = 100
+_PREAMBLE = """\
+# Situate's settings. Flags and SITUATE_* variables come before what is here.
+# A setting that is commented out shows its default. docs/reference.md has the others.
+"""
+_FIRST_SETTINGS = (
+    *("db", "timezone", "default_mode", "quiet_labels", "miss_budget"),
+    *("never_quiet_terms", "never_quiet_scopes", "never_quiet_fields"),
+)
+_ABOUT_TERMS = (
+    "This list replaces the built-in one. Edit it for your site: your own hazards, chemicals, "
+    "abbreviations and languages. The cases alone will let one or two new words pass."
+)
+
+
+@click.command()
+@click.argument("paths", metavar="[FILE]...", nargs=-1)
+@file_options
+def init(paths: tuple[str, ...], file_flags: FileFlags) -> None:
+    """Write a commented situate.toml, with a likely mapping for each FILE.
+
+    Settings that are already there are kept.
+    """
+    if SETTINGS_FILE.exists() and not paths:
+        raise SituateError(f"{SETTINGS_FILE} is already there: edit it, or name a file to add")
+    if file_flags.given.keys() - {"timezone"} and not paths:
+        raise SituateError("flags for a file need the file's name: situate init FILE ...")
+    settings = load_settings()
+    proposals = {path: propose(path, file_flags.mapping(path, settings)) for path in paths}
+    given = dict(file_flags.given)
+    zone = None if SETTINGS_FILE.exists() else given.pop("timezone", None)
+    with editing(_first_settings(zone), keep=not file_flags.dry_run) as document:
+        for path, proposal in proposals.items():
+            _write_section(section_for(document, path), proposal, given)
+    if file_flags.dry_run:
+        click.echo(tomlkit.dumps(document), nl=False)
+        return
+    click.echo(f"Wrote {SETTINGS_FILE}. Check its never_quiet_terms against your site's hazards.\n")
+    for path, proposal in proposals.items():
+        _show(path, proposal, settings)
+    if not paths:
+        click.echo("Next: situate init FILE proposes how to read one of your exports.")
+
+
+def _first_settings(zone: str | None) -> str:
+    lines = [_PREAMBLE]
+    for name in _FIRST_SETTINGS:
+        field = Settings.model_fields[name]
+        lines += _comment(field.description or "")
+        if name == "never_quiet_terms":
+            lines += [*_comment(_ABOUT_TERMS), f"{name} = [", *_term_lines(), "]"]
+        elif name == "timezone" and zone:
+            lines.append(f"{name} = {json.dumps(zone)}")
+        else:
+            lines.append(f"# {name} = {json.dumps(field.default)}")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def _term_lines() -> Iterator[str]:
+    # A phrase must not be wrapped at its own space.
+    terms = (json.dumps(term).replace(" ", "\0") for term in Policy().never_quiet_terms)
+    for line in textwrap.wrap(", ".join(terms) + ",", _WIDTH - 4):
+        yield "    " + line.replace("\0", " ")
+
+
+def _comment(text: str) -> list[str]:
+    return [f"# {line}" for line in textwrap.wrap(printable(text), _WIDTH - 2)]
+
+
+def _write_section(section: Any, proposal: Proposal, given: dict[str, Any]) -> None:
+    if not section:
+        for line in _comment(f"Its columns: {', '.join(proposal.header)}. See docs/files.md."):
+            section.add(tomlkit.comment(line.removeprefix("# ")))
+    put(section, {"columns": proposal.guesses} if proposal.guesses else {})
+    put(section, given)
+
+
+def _show(path: str, proposal: Proposal, settings: Settings) -> None:
+    click.echo(printable(path) + (": a list of outages" if proposal.outages else ""))
+    facts: dict[str, str] = {
+        role: name + ("  (a guess from its name)" if role in proposal.guesses else "")
+        for role, name in proposal.columns.items()
+    }
+    facts["labels"] = ", ".join(f"{label} {count:,}" for label, count in proposal.labels.items())
+    print_facts(plain_console(), facts)
+    again = f"situate init {shlex.quote(path)}"
+    for role in proposal.missing:
+        flag = "--asset PATH" if role == "asset" else f"--column {role}=NAME"
+        click.echo(f"It has no {role}:  {again} {flag}")
+    if proposal.guesses:
+        click.echo(f"To change a guess:  {again} --column ROLE=NAME")
+    if proposal.labels and not proposal.labels.keys() & set(settings.quiet_labels):
+        quiet = next(iter(settings.quiet_labels), "expected")
+        click.echo(f"Say which need no attention:  {again} --label-value CODE={quiet}")
+    command = "learn" if "label" in proposal.columns or proposal.outages else "run"
+    click.echo(f"See how it is read:  situate {command} {shlex.quote(path)} --dry-run\n")

@@ -1,0 +1,52 @@
+"""A likely mapping for an export that has none yet."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from streams.files.drafts import Codes
+from streams.files.formats import load
+from streams.files.guess import guess_columns
+from streams.files.mapping import FileMapping, Role
+from streams.files.reader import columns_of
+from streams.files.rows import join_cells
+from streams.files.source import Source
+from streams.files.survey import sample_of
+
+
+@dataclass(frozen=True)
+class Proposal:
+    header: list[str]
+    outages: bool
+    columns: dict[Role, str]
+    """Every role that has a column, whether mapped, named for it or guessed."""
+    guesses: dict[Role, str]
+    missing: list[Role]
+    labels: dict[str, int]
+    """The commonest among the first rows."""
+
+
+def propose(path: str, mapping: FileMapping) -> Proposal:
+    source = Source(path, mapping.encoding)
+    table, _ = load(source, mapping)
+    sample = sample_of(table)
+    columns = columns_of(source, table, sample, mapping)
+    guesses: dict[Role, str] = {}
+    if not columns.outages and "type" not in columns.roles:
+        roles: list[Role] = ["id", "time", "asset", "text", "label", "state", "key"]
+        unfilled = [role for role in roles if role not in {*columns.roles, *mapping.defaults}]
+        guesses = guess_columns(table.header, sample, unfilled)
+        if not {"state", "key"} <= {*guesses, *columns.roles}:
+            guesses = {role: name for role, name in guesses.items() if role not in ("state", "key")}
+        mapping = mapping.overlaid(FileMapping.model_validate({"columns": guesses}))
+        columns = columns_of(source, table, sample, mapping)
+    codes, indexes = Codes(mapping.label_values), columns.roles.get("label", ())
+    written = (join_cells("label", [cells[index] for index in indexes]) for _, cells in sample)
+    labels = Counter((codes.get(code) or code).lower() for code in written if code)
+    return Proposal(
+        header=[name for name in table.header if name],
+        outages=columns.outages,
+        columns=columns.named(),
+        guesses=guesses,
+        missing=columns.missing(mapping, "events"),
+        labels=dict(labels.most_common(12)),
+    )
