@@ -99,6 +99,7 @@ class Kafka:
     """One KRaft node that is both broker and controller. Its data outlives a restart."""
 
     def __init__(self, folder: Path, port: int = 0, extra: Mapping[str, str] | None = None) -> None:
+        """`extra` adds to the broker's properties, or replaces them."""
         self.folder = folder.absolute()
         self.port = port or free_port()
         self.address = f"127.0.0.1:{self.port}"
@@ -107,17 +108,12 @@ class Kafka:
 
     def _properties(self) -> dict[str, str]:
         controller = f"127.0.0.1:{free_port()}"
-        extra = dict(self._extra)
-        listeners = ",".join(
-            filter(None, [f"PLAINTEXT://{self.address}", extra.pop("listeners", "")])
-        )
         return {
             "node.id": "1",
             "process.roles": "broker,controller",
             "controller.quorum.voters": f"1@{controller}",
             "controller.listener.names": "CONTROLLER",
-            "listeners": f"{listeners},CONTROLLER://{controller}",
-            "advertised.listeners": listeners,
+            "listeners": f"PLAINTEXT://{self.address},CONTROLLER://{controller}",
             "log.dirs": str(self.folder / "data"),
             "auto.create.topics.enable": "false",
             "group.initial.rebalance.delay.ms": "0",
@@ -129,7 +125,7 @@ class Kafka:
             "transaction.state.log.num.partitions": "1",
             "transaction.state.log.replication.factor": "1",
             "log.cleaner.dedupe.buffer.size": str(8 << 20),
-        } | extra
+        } | self._extra
 
     def start(self) -> None:
         java = [_program("java", "default-jre-headless"), "-cp", f"{fetch_kafka()}/*"]

@@ -1,0 +1,1 @@
+"""Events in from Apache Kafka, and decisions and rejects out."""

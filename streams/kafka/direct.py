@@ -1,0 +1,49 @@
+"""The `direct` engine: aiokafka's consumer, a whole batch at a time."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.errors import CommitFailedError, IllegalStateError
+
+from streams.kafka.cluster import Cluster
+from streams.kafka.engine import BATCH_RECORDS, IDLE_SECONDS
+from streams.kafka.topics import Message, Partition
+
+
+class DirectEngine:
+    def __init__(self, cluster: Cluster) -> None:
+        session_ms = int(cluster.session_seconds * 1000)
+        self._consumer = AIOKafkaConsumer(
+            *cluster.topics.shared,
+            **cluster.options(),
+            group_id=cluster.group,
+            enable_auto_commit=False,
+            auto_offset_reset="earliest",
+            isolation_level="read_committed",
+            session_timeout_ms=session_ms,
+            heartbeat_interval_ms=session_ms // 10,
+            request_timeout_ms=session_ms + 10_000,
+            # A fetch that waits on idle partitions holds up the busy ones for this long.
+            fetch_max_wait_ms=50,
+            metadata_max_age_ms=30_000,
+        )
+
+    async def start(self) -> None:
+        await self._consumer.start()
+
+    async def fetch(self) -> Sequence[Message]:
+        found = await self._consumer.getmany(
+            timeout_ms=IDLE_SECONDS * 1000, max_records=BATCH_RECORDS
+        )
+        return [message for messages in found.values() for message in messages]
+
+    async def commit(self, offsets: Mapping[Partition, int]) -> None:
+        assigned = self._consumer.assignment()
+        ours = {TopicPartition(*key): at for key, at in offsets.items() if key in assigned}
+        if ours:
+            with contextlib.suppress(CommitFailedError, IllegalStateError):  # a rebalance
+                await self._consumer.commit(ours)
+
+    async def stop(self) -> None:
+        await self._consumer.stop()

@@ -1,0 +1,96 @@
+"""Publishes the outbox to the decision and reject topics."""
+
+import asyncio
+import functools
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import orjson
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaError
+from aiokafka.partitioner import murmur2
+
+from store.outbox import OutboxEntry
+from streams.delivery import Destination
+from streams.kafka.cluster import BrokerError, Cluster
+
+PATIENCE_SECONDS = 15
+
+Keyed = tuple[bytes, bytes]
+
+
+@functools.lru_cache(maxsize=65_536)
+def key_hash(key: bytes) -> int:
+    """As Java's and kafka-python's producers hash a key, so that topics can be joined."""
+    return int(murmur2(key) & 0x7FFFFFFF)
+
+
+def _keyed(items: Iterable[dict[str, Any]], key: str) -> list[Keyed]:
+    return [(item[key].encode(), orjson.dumps(item)) for item in items]
+
+
+class Publisher(Destination):
+    """Uses aiokafka, whose compiled record batches cost a fraction of a `send` for each."""
+
+    name = "kafka"
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self._producer: Any = None
+
+    def deliver(self, entries: Sequence[OutboxEntry]) -> None:
+        # A back-fill from files is history: readers of the topics would take it for news.
+        live = [entry for entry in entries if entry.live]
+        decisions = _keyed((d for e in live for d in (*e.repeated, *e.decisions)), "asset")
+        rejects = _keyed((reject for entry in live for reject in entry.rejects), "source")
+        if not decisions and not rejects:
+            return
+        try:
+            self._loop.run(asyncio.wait_for(self._publish(decisions, rejects), PATIENCE_SECONDS))
+        except (KafkaError, OSError) as error:
+            self.close()  # so that nothing half sent can follow the next attempt
+            why = str(error) or f"no acknowledgement in {PATIENCE_SECONDS} s"
+            raise BrokerError(
+                f"cannot publish to Kafka at {self._cluster.brokers}: {why}"
+            ) from None
+
+    def close(self) -> None:
+        producer, self._producer = self._producer, None
+        if producer:
+            self._loop.run(_abandon(producer))
+        self._loop.close()
+        self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+
+    async def _publish(self, decisions: list[Keyed], rejects: list[Keyed]) -> None:
+        if self._producer is None:
+            self._producer = AIOKafkaProducer(
+                **self._cluster.options(), enable_idempotence=True, max_batch_size=256 * 1024
+            )
+            await self._producer.start()
+        shares: dict[tuple[str, int], list[Keyed]] = defaultdict(list)
+        topics = self._cluster.topics
+        for topic, messages in ((topics.decisions, decisions), (topics.rejects, rejects)):
+            count = len(await self._producer.partitions_for(topic))
+            for message in messages:
+                shares[topic, key_hash(message[0]) % count].append(message)
+        await asyncio.gather(*(self._send(*where, share) for where, share in shares.items()))
+
+    async def _send(self, topic: str, partition: int, messages: list[Keyed]) -> None:
+        batches = [self._producer.create_batch()]
+        for key, value in messages:
+            # An empty batch takes a record of any size.
+            while batches[-1].append(key=key, value=value, timestamp=None) is None:
+                batches.append(self._producer.create_batch())
+        for batch in batches:
+            acknowledged = await self._producer.send_batch(batch, topic, partition=partition)
+            await acknowledged
+
+
+async def _abandon(producer: Any) -> None:
+    # `stop` waits for unacknowledged batches for ever, and the outbox still has them.
+    try:
+        await asyncio.wait_for(producer.stop(), 1)
+    except (KafkaError, TimeoutError):
+        await producer.client.close()

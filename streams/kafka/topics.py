@@ -1,0 +1,61 @@
+"""Creating the topics, and reading one outside the consumer group."""
+
+import contextlib
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+from kafka import KafkaAdminClient, KafkaConsumer
+from kafka.errors import TopicAlreadyExistsError
+
+from streams.kafka.cluster import Cluster
+
+Partition = tuple[str, int]
+
+
+class Message(Protocol):
+    """What the three client libraries' records have in common."""
+
+    topic: str
+    partition: int
+    offset: int
+    value: bytes | None
+
+
+def open_admin(cluster: Cluster) -> Any:
+    with cluster.asking("reach"):
+        return KafkaAdminClient(**cluster.blocking_options())
+
+
+def open_reader(cluster: Cluster) -> Any:
+    """A consumer that is in no group and commits nothing."""
+    with cluster.asking("reach"):
+        return KafkaConsumer(
+            **cluster.blocking_options(),
+            enable_auto_commit=False,
+            auto_offset_reset="earliest",
+            isolation_level="read_committed",
+            allow_auto_create_topics=False,
+        )
+
+
+def create_missing(cluster: Cluster, names: Iterable[str], partitions: int) -> None:
+    """Create those of the topics that do not exist, with the brokers' default replication."""
+    topics = cluster.topics
+    # One partition keeps a later answer after an earlier one, and a mode change is in force
+    # for however long it says, so neither topic is spread or trimmed.
+    kept = {"num_partitions": 1, "configs": {"retention.ms": "-1"}}
+    layouts: dict[str, dict[str, Any]] = {
+        topics.incidents: {"num_partitions": partitions},
+        topics.modes: kept,
+        topics.labels: kept,
+        topics.decisions: {"num_partitions": partitions},
+        topics.rejects: {"num_partitions": 1},
+    }
+    with contextlib.closing(open_admin(cluster)) as admin:
+        with cluster.asking("list the topics of"):
+            missing = sorted(set(names) - set(admin.list_topics()))
+        for name in missing:
+            with cluster.asking(f"create the topic {name} on"):
+                with contextlib.suppress(TopicAlreadyExistsError):  # another worker was quicker
+                    admin.create_topics({name: layouts[name]})
+                admin.wait_for_topics([name])

@@ -1,0 +1,185 @@
+"""A worker: the mode reader, one engine's pipeline, and a watch over both."""
+
+import asyncio
+import contextlib
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from datetime import tzinfo
+from typing import TypeVar
+
+from aiokafka.errors import KafkaError
+
+from agent.errors import SituateError
+from store.database import StoreUnavailable
+from streams.kafka.cluster import BrokerError, Cluster
+from streams.kafka.engine import Engine
+from streams.kafka.lag import Lag
+from streams.kafka.modes import ModeReader
+from streams.kafka.pipeline import Pipeline
+from streams.kafka.publisher import Publisher
+from streams.kafka.topics import Message
+from streams.kafka.watchdog import Watchdog
+from streams.metrics import Metrics
+from streams.processor import Processor
+from streams.records import read_record
+from streams.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+LAG_SECONDS = 2.0
+RETRY_SECONDS = 0.5
+STOP_SECONDS = 30.0
+
+T = TypeVar("T")
+
+
+class Stalled(SituateError):
+    """The worker has made no progress for too long."""
+
+
+def open_engine(name: str, cluster: Cluster) -> Engine:
+    if name == "faust":
+        from streams.kafka.faust_app import FaustEngine
+
+        return FaustEngine(cluster)
+    from streams.kafka.direct import DirectEngine
+
+    return DirectEngine(cluster)
+
+
+def _in_background(name: str, work: Callable[[], None]) -> Future[None]:
+    """Unlike an executor's threads, one of these that hangs cannot keep the process alive."""
+    outcome: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name=name, daemon=True).start()
+    return outcome
+
+
+class Worker:
+    def __init__(
+        self,
+        cluster: Cluster,
+        processor: Processor,
+        runtime: Runtime,
+        metrics: Metrics,
+        *,
+        zone: tzinfo,
+        stall_seconds: float,
+    ) -> None:
+        self._cluster = cluster
+        self._processor = processor
+        self._runtime = runtime
+        self._metrics = metrics
+        self._zone = zone
+        self._watchdog = Watchdog(stall_seconds)
+        self._modes = ModeReader(cluster, self._store)
+        self._problems: dict[str, str] = {}
+        self._read = (*cluster.topics.shared, cluster.topics.modes)
+        for topic in self._read:
+            metrics.set_lag(topic, 0)
+
+    def run(self, engine: str, stopping: threading.Event) -> None:
+        """Until `stopping` is set. After an error threads may be left: end the process."""
+        _in_background("lag", lambda: self._measure(stopping))
+        parts = [
+            _in_background("modes", lambda: self._modes.run(stopping)),
+            _in_background("engine", lambda: self._consume(engine, stopping)),
+        ]
+        last_wanted, announced = time.monotonic(), False
+        while parts := [part for part in parts if not part.done() or part.result()]:
+            problems = self._problems | self._runtime.problems()
+            if verdict := self._watchdog.verdict(problems):
+                raise Stalled(verdict)
+            if not self._runtime.alive():
+                raise Stalled("a background thread has died")
+            if not stopping.is_set():
+                last_wanted = time.monotonic()
+            elif not announced:
+                announced = True
+                log.info("stopping once the batch is stored and published")
+            elif time.monotonic() - last_wanted > STOP_SECONDS:
+                late = f"could not finish in {STOP_SECONDS:g} s, so the rest will be read again"
+                raise Stalled("; ".join([late, *dict.fromkeys(problems.values())]))
+            time.sleep(0.1)
+
+    def _consume(self, name: str, stopping: threading.Event) -> None:
+        while not self._modes.caught_up.wait(0.1):
+            if stopping.is_set():
+                return
+        log.info("modes are up to date; reading %s", " and ".join(self._cluster.topics.shared))
+
+        async def pump() -> None:
+            engine = open_engine(name, self._cluster)
+            await Pipeline(engine, self._store, self._published, stopping).run()
+
+        # Closed only after a clean end: after an error, that could wait for ever on a batch.
+        runner = asyncio.Runner()
+        try:
+            runner.run(pump())
+        except KafkaError as error:
+            raise BrokerError(f"cannot read Kafka at {self._cluster.brokers}: {error!r}") from None
+        runner.close()
+
+    def _store(self, messages: Sequence[Message]) -> None:
+        zone = self._zone
+        records = [
+            read_record(m.value, f"{m.topic}/{m.partition}", m.offset, zone) for m in messages
+        ]
+        self._patiently(lambda: self._processor.process(records))
+        self._metrics.consumed(len(records))
+
+    def _published(self) -> bool:
+        return self._patiently(lambda: self._runtime.flush(Publisher.name, 1))
+
+    def _patiently(self, work: Callable[[], T]) -> T:
+        """Retry in place while the database is away. The watchdog says for how long."""
+        while True:
+            try:
+                result = work()
+            except StoreUnavailable as error:
+                self._note("the database", error)
+                time.sleep(RETRY_SECONDS)
+            else:
+                self._note("the database", None)
+                return result
+
+    def _measure(self, stopping: threading.Event) -> None:
+        while not stopping.is_set():
+            try:
+                with contextlib.closing(Lag(self._cluster)) as lag:
+                    while not stopping.is_set():
+                        self._report(lag)
+                        stopping.wait(LAG_SECONDS)
+            except Exception as error:  # of any kind: if it lasts, the watchdog ends the worker
+                self._note("Kafka", error)
+                self._watchdog.lost_sight()
+                stopping.wait(RETRY_SECONDS)
+
+    def _report(self, lag: Lag) -> None:
+        judging = self._modes.caught_up.is_set()
+        backlogs = lag.measure(dict(self._modes.offsets))
+        self._note("Kafka", None)
+        modes = self._cluster.topics.modes
+        self._watchdog.saw([each for each in backlogs if judging or each.partition[0] == modes])
+        for topic in self._read:
+            self._metrics.set_lag(
+                topic, sum(b.records for b in backlogs if b.partition[0] == topic)
+            )
+
+    def _note(self, service: str, error: Exception | None) -> None:
+        """Log a change, not every attempt."""
+        if error is None:
+            if self._problems.pop(service, None):
+                log.warning("%s answers again", service)
+        elif self._problems.get(service) != str(error):
+            self._problems[service] = str(error)
+            log.warning("%s (trying again)", error)
