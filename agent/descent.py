@@ -19,7 +19,7 @@ from agent.stepping import HEAVIEST
 from agent.stress import stress, unseen_stress
 
 FOLDS = LANES - 1
-_BASELINE = UNIT // 4
+_BASELINE = UNIT // 8
 _MOST_PASSES = 30
 _TOLERANCE = 0.004
 

@@ -11,7 +11,7 @@ from scipy.special import entr, rel_entr
 from agent.hypervectors import Floats, Ints
 
 _UNIT = 4
-_PRIOR_CASES = 8
+_PRIOR_CASES = 4
 """A dimension starts as if this many cases with the usual mix of labels had it."""
 _TELLING_GAIN = 2.0
 _MOST_TELLING = 2.0

@@ -1,0 +1,1 @@
+"""A trial of Situate on a plant's own history, and its report."""

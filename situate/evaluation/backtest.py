@@ -1,0 +1,144 @@
+"""Replay a history through the real processor, in a store that is then thrown away."""
+
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from agent.blocks import Block
+from agent.canonical import show_time
+from agent.decisions import Decision
+from agent.encoders import Progress, Spec, no_progress
+from agent.errors import SituateError
+from agent.events import Case, Event, Incident, Label
+from agent.judging import Question
+from agent.policy import Policy
+from situate.evaluation import metrics
+from situate.evaluation.history import History
+from situate.evaluation.metrics import Figures, Judged
+from situate.evaluation.what_if import WhatIf
+from store.audit import Auditor
+from store.database import Store
+from store.embeddings import Loader
+from streams.importing import learn
+from streams.outcome import Reject
+from streams.processor import Processor
+from streams.records import Record
+from streams.replay import in_batches
+
+_WORST_MISSES = 10
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Trial:
+    policy: Policy
+    holdout: float = 0.3
+    delay: timedelta | None = None
+    """How long after its incident each label is learned. None learns nothing after the split."""
+    encoder: Spec | None = None
+    loader: Loader | None = None
+
+    def run(self, history: History, progress: Progress = no_progress) -> Figures:
+        older, newer = history.split(self.holdout)
+        with (
+            TemporaryDirectory(prefix="situate-trial-") as folder,
+            Store.open(Path(folder, "trial.db")) as store,
+        ):
+            processor = Processor(store, self.policy, encoder=self.encoder, loader=self.loader)
+            _refuse(processor.process(history.timeline).rejects)
+            _refuse(learn(processor, _records(older), progress=progress).rejects)
+            with processor.view() as view:
+                assert view.model is not None
+                fit, encoder = view.model.fit, view.model.encoder
+                cases = Block.join([shelf.block for shelf in view.model.casebook.shelves])
+            decisions = self._judge(processor, newer, progress)
+            pairs = list(zip(newer, decisions, strict=True))
+            asked = [(Question(c.text, c.fields, c.asset, d.mode), c.label) for c, d in pairs]
+            return {
+                **self._figures([Judged.of(case.label, d.mode, d) for case, d in pairs]),
+                **WhatIf(cases, fit, encoder, self.policy, asked).figures(progress),
+                "worst_misses": _worst_misses(Auditor(store), pairs, self.policy.quiet_labels),
+                "learned": len(older),
+                "from": show_time(newer[0].time),
+                "to": show_time(newer[-1].time),
+                "rejected": len(history.rejects),
+                "ignored": history.ignored,
+                "progressive": self.delay is not None,
+                "delay_seconds": None if self.delay is None else self.delay.total_seconds(),
+                "encoder": encoder.spec["name"],
+                **self.policy.model_dump(mode="json"),
+            }
+
+    def _judge(self, processor: Processor, cases: list[Case], progress: Progress) -> list[Decision]:
+        """The decision on each case's arrival, whatever revisions came after."""
+        arrivals: dict[str, Decision] = {}
+        for batch in in_batches(_records(list(events(cases, self.delay))), _BATCH):
+            progress("Judging", len(arrivals), len(cases))
+            outcome = processor.process(batch)
+            _refuse(outcome.rejects)
+            arrivals.update((made.incident, made) for made in outcome.made if not made.revision)
+        progress("Judging", len(cases), len(cases))
+        return [arrivals[case.id] for case in cases]
+
+    def _figures(self, judged: list[Judged]) -> Figures:
+        truths, labels = [one.truth for one in judged], [one.label for one in judged]
+        return {
+            **metrics.scores(judged, self.policy.quiet_labels),
+            **metrics.calibration(judged),
+            "reasons": dict(Counter(one.reason for one in judged).most_common()),
+            "labels": metrics.by_label(truths, labels),
+            "modes": metrics.by_mode(judged, self.policy.quiet_labels),
+        }
+
+
+def events(cases: Sequence[Case], delay: timedelta | None) -> Iterator[Incident | Label]:
+    """Each case as an incident, and its label once the delay has passed."""
+    unanswered: deque[Case] = deque()
+    for case in cases:
+        while delay is not None and unanswered and case.time - unanswered[0].time >= delay:
+            answered = unanswered.popleft()
+            yield Label(incident=answered.id, label=answered.label, revision=0)
+        reported: dict[str, Any] = vars(case).copy()
+        del reported["type"], reported["label"], reported["by"]
+        yield Incident.model_construct(**reported)
+        unanswered.append(case)
+
+
+def _records(given: Sequence[Event]) -> Iterator[Record]:
+    return (Record("the trial", place, None, event) for place, event in enumerate(given, 1))
+
+
+def _refuse(rejects: list[Reject]) -> None:
+    """Such as a label past the limit. A trial without those records would not be a fair one."""
+    if rejects:
+        first = rejects[0]
+        raise SituateError(f"{first.source}, record {first.position}: {first.message}")
+
+
+def _worst_misses(
+    auditor: Auditor, pairs: list[tuple[Case, Decision]], quiet: Sequence[str]
+) -> list[Figures]:
+    wrong = [(case, made) for case, made in pairs if made.label not in (case.label, None)]
+    wrong.sort(
+        key=lambda pair: (
+            pair[1].action != "quiet" or pair[0].label in quiet,
+            -pair[1].confidence,
+        )
+    )
+    worst = wrong[:_WORST_MISSES]
+    # In the order they were made, so that the auditor's model only moves forwards.
+    explained = {
+        made.incident: auditor.explain(made.incident, 0, top=3).to_dict()
+        for made in sorted((made for _, made in worst), key=lambda made: made.number)
+    }
+    shown = ("incident", "time", "asset", "text", "mode", "label", "action", "confidence")
+    return [
+        {name: made.to_dict()[name] for name in shown}
+        | {name: explained[case.id][name] for name in ("why", "cases", "precedents")}
+        | {"truth": case.label, "facts": explained[case.id]["facts"][:8]}
+        for case, made in worst
+    ]
