@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.table import Table
+# Every command needs `printable`, and few should wait for rich to load.
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-def plain_console() -> Console:
+def plain_console() -> "Console":
+    from rich.console import Console
+
     return Console(markup=False, highlight=False, emoji=False)
 
 
@@ -18,7 +22,9 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(" ", text)
 
 
-def print_facts(console: Console, facts: Mapping[str, str]) -> None:
+def print_facts(console: "Console", facts: Mapping[str, str]) -> None:
+    from rich.table import Table
+
     table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")

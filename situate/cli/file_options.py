@@ -3,16 +3,15 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from agent.errors import SituateError
-
-if TYPE_CHECKING:
-    from situate.settings.files import FileSettings
-    from streams.files.mapping import FileMapping, Purpose
-    from streams.files.reader import EventFile, Files
+from situate.cli.facts import printable
+from situate.settings.files import FileSettings
+from streams.files.mapping import FileMapping, Purpose, checked_mapping
+from streams.files.outages import uncovered_scopes
+from streams.files.reader import EventFile, Files, open_file
 
 # What is true of a site's files in general, and so of the outage list that goes with one.
 _SHARED_WITH_OUTAGES = {"timezone", "date_order", "repeated_hour", "asset_separator", "mode_values"}
@@ -25,50 +24,39 @@ class FileFlags:
     dry_run: bool = False
     save: bool = False
 
-    def mapping(self, path: str, settings: "FileSettings") -> "FileMapping":
+    def mapping(self, path: str, settings: FileSettings) -> FileMapping:
         """Flags, over the file's sections in situate.toml, over the site's time zone."""
-        site = _checked({"timezone": settings.timezone})
-        return site.overlaid(settings.saved_mapping(path)).overlaid(_checked(self.given))
+        site = FileMapping(timezone=settings.timezone)
+        return site.overlaid(settings.saved_mapping(path)).overlaid(checked_mapping(self.given))
 
-    def open(self, paths: Sequence[str], settings: "FileSettings", purpose: "Purpose") -> "Files":
-        """Survey every file, print what the user should know, and put outage lists first."""
-        from streams.files.outages import uncovered_scopes
-        from streams.files.reader import Files, open_file
+    def open(
+        self, paths: Sequence[str], settings: FileSettings, purpose: Purpose, *, live: bool = False
+    ) -> Files:
+        """Survey every file, and print what the user should know. Outage lists come first.
 
+        With `live`, standard input is left for the caller to stream.
+        """
         mappings = {str(path): self.mapping(str(path), settings) for path in paths}
         lists = {mapping.outages: mapping for mapping in mappings.values() if mapping.outages}
         files = [_open_outages(path, mapping, settings) for path, mapping in lists.items()]
-        files += [
-            open_file(p, mapping, purpose) for p, mapping in mappings.items() if p not in lists
-        ]
-        files.sort(key=lambda file: not file.columns.outages)
-        for notice in [*(n for file in files for n in file.notices), *uncovered_scopes(files)]:
-            click.echo(f"Note: {notice}", err=True)
+        for path in map(str, paths):
+            if path not in lists and not (live and path == "-"):
+                files.append(open_file(path, mappings[path], purpose))
+        if purpose == "cases":
+            files.sort(key=lambda file: not file.columns.outages)
+        for notice in [*(one for file in files for one in file.notices), *uncovered_scopes(files)]:
+            click.echo(printable(f"Note: {notice}."), err=True)
         if self.save:
             from situate.cli.settings_file import save_mapping
 
             for path in mappings:
-                click.echo(f"Saved in {save_mapping(path, self.given)}.", err=True)
+                click.echo(printable(f"Saved in {save_mapping(path, self.given)}."), err=True)
         return Files(files)
 
 
-def _open_outages(path: str, beside: "FileMapping", settings: "FileSettings") -> "EventFile":
-    from streams.files.reader import open_file
-
-    shared = _checked(beside.model_dump(include=_SHARED_WITH_OUTAGES, exclude_unset=True))
+def _open_outages(path: str, beside: FileMapping, settings: FileSettings) -> EventFile:
+    shared = FileMapping(**beside.model_dump(include=_SHARED_WITH_OUTAGES, exclude_unset=True))
     return open_file(path, shared.overlaid(settings.saved_mapping(path)), outages=True)
-
-
-def _checked(values: dict[str, Any]) -> "FileMapping":
-    from pydantic import ValidationError
-
-    from agent.events import describe
-    from streams.files.mapping import FileMapping
-
-    try:
-        return FileMapping(**values)
-    except ValidationError as error:
-        raise SituateError(describe(error).replace(".[key]", "")) from None
 
 
 def _pairs(_: click.Context, flag: click.Parameter, values: Sequence[str]) -> list[list[str]]:

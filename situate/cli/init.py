@@ -13,8 +13,8 @@ from agent.errors import SituateError
 from agent.policy import Policy
 from situate.cli.facts import plain_console, print_facts, printable
 from situate.cli.file_options import FileFlags, file_options
-from situate.cli.settings_file import SETTINGS_FILE, editing, put, section_for
-from situate.settings import Settings, load_settings
+from situate.cli.settings_file import editing, put, section_for
+from situate.settings import SETTINGS_FILE, Settings, load_settings
 from streams.files.proposal import Proposal, propose
 
 _WIDTH = 100

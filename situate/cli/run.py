@@ -40,8 +40,7 @@ def run(
 ) -> None:
     """Process events of any type. A FILE of - streams JSON Lines from standard input."""
     purpose: Purpose = "feedback" if learn else "events"
-    named = [path for path in paths if path != "-" or file_flags.dry_run]
-    files = file_flags.open(named, settings, purpose)
+    files = file_flags.open(paths, settings, purpose, live=not file_flags.dry_run)
     if file_flags.dry_run:
         from situate.cli.dry_run import show_dry_run
 
@@ -60,7 +59,13 @@ def run(
     with Store.open(settings.db) as store, progress_bars(not sys.stdout.isatty()) as progress:
         processor = make_processor(settings, store, clock=clock or "events")
         for file in files.files:
-            show(replay(processor, in_batches(file)))
+            # The end of an outage list must not move the clock past the alarms that follow it.
+            batches = in_batches(file)
+            show(
+                map(processor.process, batches)
+                if file.is_background
+                else replay(processor, batches)
+            )
         if "-" in paths:
             processor = make_processor(settings, store, clock=clock or "wall")
             mapping, idle = file_flags.mapping("-", settings), None if clock == "events" else 1.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 import tomlkit
@@ -10,8 +10,7 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Table
 
 from agent.errors import SituateError
-
-SETTINGS_FILE = Path("situate.toml")
+from situate.settings import SETTINGS_FILE
 
 
 @contextmanager

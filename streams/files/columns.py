@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from typing import get_args
 
 from agent.limits import NAME_CHARACTERS
+from agent.values import as_role
 from streams.files.mapping import FileMapping, Purpose, Role
 from streams.files.table import name_key
 
@@ -44,7 +45,7 @@ class Columns:
             needed = ["time"] if "mode" in self.roles else ["time", "until"]
         elif "type" in self.roles or "type" in mapping.defaults:
             needed = []
-        elif purpose != "events":
+        elif purpose == "cases":
             needed.append("label")
         if "state" in self.roles:
             needed.append("key")
@@ -67,7 +68,7 @@ def known_names(mapping: FileMapping) -> set[str]:
 
 
 def field_name(column: str) -> str:
-    return "_".join(unicodedata.normalize("NFKC", column).casefold().split())[:NAME_CHARACTERS]
+    return as_role(unicodedata.normalize("NFKC", column))[:NAME_CHARACTERS]
 
 
 def find_columns(
@@ -76,6 +77,7 @@ def find_columns(
     *,
     typed: bool = False,
     outages: bool = False,
+    is_json: bool = False,
     one_object: bool = False,
 ) -> Columns:
     """Apply the mapping, then give each role that is left to the column of its own name.
@@ -87,7 +89,7 @@ def find_columns(
     roles = {role: names.resolve(wanted, one_object) for role, wanted in mapping.columns.items()}
     names.withhold([index for some in roles.values() for index in some], mapping.ignore)
     typed = typed or "type" in roles or "type" in mapping.defaults
-    outages = outages or (not typed and not one_object and _is_outage_list(names, roles, mapping))
+    outages = outages or (not typed and _is_outage_list(names, roles, mapping, is_json))
     if outages and "asset" in roles:
         roles.setdefault("scope", roles.pop("asset"))
     by_name = _OF_OUTAGES if outages else ROLES if typed else _OF_REPORTS
@@ -113,12 +115,14 @@ def find_columns(
 
 
 def _is_outage_list(
-    names: "_Names", roles: dict[Role, tuple[int, ...]], mapping: FileMapping
+    names: "_Names", roles: dict[Role, tuple[int, ...]], mapping: FileMapping, is_json: bool
 ) -> bool:
     if "text" in roles or "text" in mapping.defaults or names.free(["text"]):
         return False
     if "until" in roles or "scope" in roles:
         return True
+    if is_json:  # An object says what it is with `type`.
+        return False
     # Work orders have a start and an end too. Taken for outages, they would silence alarms.
     only_outage_columns = names.unclaimed_keys() <= {*_OF_OUTAGES, *_ALL_HEADINGS}
     return only_outage_columns and bool(names.free(["until", "scope", *_OUTAGE_HEADINGS["until"]]))

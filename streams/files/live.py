@@ -40,6 +40,14 @@ def live_batches(
         held += len(chunk)
         for number, line in lines.feed(chunk):
             batch += reader.records(number, line)
+            if (
+                number == 1
+                and batch
+                and (problem := batch[0].problem)
+                and problem.cause == "bad_json"
+            ):
+                advice = "; standard input takes JSON Lines, so give any other format as a file"
+                batch[0].problem = problem._replace(message=problem.message + advice)
         full = len(batch) >= size or held > _BATCH_BYTES
         if batch and (not chunk or full or not _is_ready(stream, 0)):
             yield batch

@@ -2,10 +2,13 @@
 
 import io
 from datetime import UTC, tzinfo
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from agent.errors import SituateError
+from agent.events import describe
 
 Purpose = Literal["cases", "events", "feedback"]
 """What a row with no type is: a case; an incident; or an incident and then its label."""
@@ -78,3 +81,10 @@ class FileMapping(BaseModel):
                 value = list(dict.fromkeys(merged.get(name, []) + value))
             merged[name] = value
         return FileMapping(**merged)
+
+
+def checked_mapping(flags: dict[str, Any]) -> FileMapping:
+    try:
+        return FileMapping(**flags)
+    except ValidationError as error:
+        raise SituateError(f"bad flag: {describe(error).replace('.[key]', '')}") from None

@@ -34,6 +34,8 @@ def notices_for(
         return
     if purpose != "events" and "label" in columns.roles:
         yield from _about_labels(columns, drafts, mapping)
+    elif purpose == "feedback":
+        yield "has no label column, so there is nothing to learn (--column label=NAME)"
     if "state" not in columns.roles and "type" not in columns.roles:
         guesses = guess_columns(columns.header, sample, ["state", "key"])
         if "state" in guesses and ("key" in guesses or "key" in columns.roles):

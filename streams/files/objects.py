@@ -7,9 +7,10 @@ from itertools import islice
 from typing import Any
 
 from agent.events import EVENT_TYPES
+from agent.values import clean
 from streams.files import limits
 from streams.files.cells import as_written
-from streams.files.columns import ColumnError, find_columns
+from streams.files.columns import ColumnError, find_columns, list_columns
 from streams.files.drafts import Finisher
 from streams.files.mapping import FileMapping, Purpose
 from streams.files.rows import RowReader
@@ -80,7 +81,7 @@ def as_table(items: Iterable[Item], about: str) -> Table:
     def rows() -> Iterator[Row]:
         return ((position, list(map(data.get, header))) for position, data in objects())
 
-    return Table(header, rows, about)
+    return Table(header, rows, about, is_json=True)
 
 
 class ObjectReader:
@@ -124,14 +125,18 @@ class ObjectReader:
         if own and isinstance(data.get("text"), str) and "text" in draft:
             # As it would be over Kafka or HTTP, or the same event would have two ids.
             draft["text"] = data["text"]
+        unmapped = not draft.keys() & {"time", "asset", "text"}
         records = self._finisher.records(draft, position)
         if records and records[0].problem and self._own_keys:
-            records[0].raw = data
+            records[0].raw = {"type": "case"} | data if self._cases else data
+            if unmapped:
+                advice = f"{list_columns(list(flat))}; name them with --column ROLE=NAME"
+                records[0].problem = Problem("invalid", clean(f"no time, asset or text. {advice}"))
         return records
 
     def _row_reader_for(self, keys: tuple[str, ...], typed: bool) -> RowReader:
         columns = find_columns(
-            keys, self._mapping, typed=typed, outages=self._outages, one_object=True
+            keys, self._mapping, typed=typed, outages=self._outages, is_json=True, one_object=True
         )
         return RowReader(columns, self._mapping)
 

@@ -31,6 +31,8 @@ class EventFile:
     ) -> None:
         self._source = Source(path, mapping.encoding)
         self._purpose = purpose
+        self.is_background = outages
+        """It came by `--outages`, as the setting of other files and no history of its own."""
         self.name, self.size = self._source.name, self._source.size
         self.table, self._items = load(self._source, mapping)
         sample = sample_of(self.table)
@@ -72,7 +74,7 @@ class EventFile:
         header = self.table.header
         columns = columns_of(self._source, self.table, sample, mapping, outages=outages)
         missing = columns.missing(mapping, self._purpose)
-        few_objects = self.table.about == "JSON Lines" and len(sample) < _OBJECTS_OF_AN_EXPORT
+        few_objects = self.table.is_json and len(sample) < _OBJECTS_OF_AN_EXPORT
         if not missing or few_objects or not header:
             return columns
         guesses = guess_columns(header, sample, missing)
@@ -113,7 +115,9 @@ def columns_of(
 ) -> Columns:
     typed = _has_event_types(table, sample)
     try:
-        return find_columns(table.header, mapping, typed=typed, outages=outages and not typed)
+        return find_columns(
+            table.header, mapping, typed=typed, outages=outages and not typed, is_json=table.is_json
+        )
     except ColumnError as error:
         raise source.error(str(error)) from None
 

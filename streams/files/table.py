@@ -21,6 +21,7 @@ class Table:
     """Starts a pass over the rows. One that cannot be split into cells comes as a bad record."""
     about: str
     """The format, for people."""
+    is_json: bool = False
     semicolons: bool = False
     """Spreadsheets save semicolons where the decimal mark is a comma."""
 

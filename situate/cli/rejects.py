@@ -1,0 +1,120 @@
+"""situate rejects"""
+
+from datetime import UTC, datetime
+from itertools import islice
+
+import click
+
+from agent.errors import SituateError
+from situate.cli.options import json_option, model_options, store_options
+from situate.cli.output import clipped, counted, print_json, report, tell
+from situate.settings import Settings
+from situate.wiring import open_processor
+from store.database import Store
+from store.rejects import KeptReject, count_waiting, resolve, still_waiting, waiting_rejects
+from streams.files.corrections import as_line, read_corrections
+from streams.files.mapping import checked_mapping
+from streams.processor import Clock
+from streams.replay import BATCH_RECORDS
+
+_SHOWN = 50
+
+
+class _ListByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        return super().parse_args(ctx, ["list", *args] if bare else args)
+
+
+@click.group(cls=_ListByDefault)
+def rejects() -> None:
+    """List, correct and resend rejected records. With no command, list them."""
+
+
+@rejects.command("list")
+@json_option
+@store_options
+def list_(as_json: bool, settings: Settings) -> None:
+    """List the rejects that wait, oldest first."""
+    with Store.open(settings.db, create=False) as store, store.read() as connection:
+        for reject in islice(waiting_rejects(connection), None if as_json else _SHOWN):
+            _show(reject, as_json)
+        waiting = count_waiting(connection)
+    if not waiting:
+        tell("No rejects are waiting.")
+    elif not as_json:
+        first = f" (these are the first {_SHOWN}; --json lists all)" if waiting > _SHOWN else ""
+        tell(f"{counted(waiting, 'reject')} waiting{first}.")
+        tell("To correct them: situate rejects export > FILE, edit, situate rejects resend FILE")
+
+
+def _show(reject: KeptReject, as_json: bool) -> None:
+    raw = (reject.raw or b"").decode(errors="replace")
+    if as_json:
+        received = reject.received_at.isoformat().replace("+00:00", "Z")
+        print_json(reject._asdict() | {"received_at": received, "raw": raw})
+        return
+    where = f"{reject.source}, line {reject.position}"
+    click.echo(f"{reject.number:>5}  {clipped(f'{where}: {reject.message}', 400)}")
+    click.echo(click.style(f"       {clipped(raw, 200)}", dim=True))
+
+
+@rejects.command()
+@store_options
+def export(settings: Settings) -> None:
+    """Write the waiting rejects as JSON Lines, to be corrected."""
+    with Store.open(settings.db, create=False) as store, store.read() as connection:
+        for reject in waiting_rejects(connection):
+            click.echo(as_line(reject).encode())
+
+
+@rejects.command()
+@click.argument("path", metavar="FILE")
+@click.option("--encoding", metavar="NAME", help="If not UTF-8: cp1252, utf-16, ...")
+@click.option(
+    "--clock",
+    type=click.Choice(["wall", "events"]),
+    default="events",
+    help="wall takes them as live events, whose alerts are sent on.",
+)
+@json_option
+@model_options
+def resend(
+    path: str, encoding: str | None, clock: Clock, as_json: bool, settings: Settings
+) -> None:
+    """Process a corrected export. What is now good leaves the list."""
+    mapping = checked_mapping({"timezone": settings.timezone, "encoding": encoding or "utf-8"})
+    corrections = read_corrections(path, mapping)
+    taken = bad = 0
+    with open_processor(settings, clock=clock, create=False) as processor:
+        while batch := list(islice(corrections, BATCH_RECORDS)):
+            for _, record in batch:
+                if record.problem:
+                    bad += 1
+                    tell(f"{record.source}, line {record.position}: {record.problem.message}")
+            good = [(number, record) for number, record in batch if number and record.event]
+            outcome = processor.process([record for _, record in good])
+            # One that the processor refuses is kept anew, so the old one can go all the same.
+            with processor.store.transaction() as connection:
+                resolve(connection, [number for number, _ in good], processor.now())
+            report(outcome, as_json)
+            taken += len(good) - len(outcome.rejects)
+            bad += len(outcome.rejects)
+    tell(f"{counted(taken, 'record')} taken, {bad:,} still rejected.")
+    if bad:
+        raise SystemExit(1)
+
+
+@rejects.command()
+@click.argument("numbers", metavar="NUMBER...", nargs=-1, type=click.IntRange(1, 2**62))
+@click.option("--all", "everything", is_flag=True, help="Dismiss all that wait.")
+@store_options
+def dismiss(numbers: tuple[int, ...], everything: bool, settings: Settings) -> None:
+    """Take rejects off the list without processing them."""
+    if bool(numbers) == everything:
+        raise click.UsageError("Give the rejects' numbers, or --all.")
+    with Store.open(settings.db, create=False) as store, store.transaction() as connection:
+        if unknown := sorted(set(numbers) - still_waiting(connection, numbers)):
+            raise SituateError(f"no reject {unknown[0]} is waiting; nothing was dismissed")
+        dismissed = resolve(connection, numbers or None, datetime.now(UTC))
+    tell(f"Dismissed {counted(dismissed, 'reject')}.")

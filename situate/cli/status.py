@@ -1,0 +1,97 @@
+"""situate status"""
+
+import shlex
+from collections import Counter
+from typing import Any
+
+import click
+from rich.table import Table
+
+from situate.cli.facts import plain_console, print_facts, printable
+from situate.cli.options import json_option, model_options
+from situate.cli.output import clipped, counted, print_json
+from situate.readiness import readiness
+from situate.settings import Settings
+from store import inventory, names, tallies
+from store.database import Store
+from store.head import Head
+from store.rejects import count_waiting
+
+_TO_LABEL = 5
+_CAN_GO_QUIET = {"ready": "yes", "too_few": "yes, unproven", "not_ready": "no"}
+
+
+@click.command()
+@json_option
+@model_options
+def status(as_json: bool, settings: Settings) -> None:
+    """Say what is stored, which modes can go quiet, and what to label next."""
+    with Store.open(settings.db, create=False) as store:
+        found = _gather(store, settings)
+    if as_json:
+        print_json(found)
+    else:
+        _show(found)
+
+
+def _gather(store: Store, settings: Settings) -> dict[str, Any]:
+    labels: Counter[str] = Counter()
+    actions = Counter({"alert": 0, "review": 0, "quiet": 0})
+    with store.read() as connection:
+        head, cases = Head.load(connection), tallies.cases(connection)
+        modes = {settings.default_mode, *names.known(connection, "mode")}
+        for _, label, count in cases:
+            labels[label] += count
+        for mode, action, count in inventory.actions_by_mode(connection):
+            modes.add(mode)
+            actions[action] += count
+        return {
+            "store": store.name,
+            "ledger": {"size": head.size, "root": head.root},
+            "cases": labels.total(),
+            "labels": dict(labels.most_common()),
+            "incidents": head.incidents,
+            "decisions": dict(actions),
+            **inventory.counts(connection),
+            "rejects": count_waiting(connection),
+            "modes": [one._asdict() for one in readiness(cases, modes, settings.policy)],
+            "to_label": [doubt._asdict() for doubt in inventory.doubts(connection, _TO_LABEL)],
+        }
+
+
+def _show(found: dict[str, Any]) -> None:
+    def listed(counts: dict[str, int]) -> str:
+        return ", ".join(f"{count:,} {name}" for name, count in list(counts.items())[:12])
+
+    console = plain_console()
+    facts = {
+        "store": found["store"],
+        "ledger": f"{found['ledger']['size']}:{found['ledger']['root']}",
+        "cases": f"{found['cases']:,}: {listed(found['labels'])}" if found["cases"] else "0",
+        "mode changes": f"{found['mode_changes']:,}",
+        "incidents": f"{found['incidents']:,}, of which {found['ongoing']:,} ongoing",
+        "decisions": listed(found["decisions"]),
+    }
+    if found["waiting"]:
+        facts["waiting"] = f"{counted(found['waiting'], 'event')} for something not yet seen"
+    if found["rejects"]:
+        facts["rejects"] = f"{found['rejects']:,}: see `situate rejects`"
+    print_facts(console, facts)
+
+    table = Table(box=None, padding=(0, 0, 0, 2))
+    table.add_column("mode", overflow="fold")
+    table.add_column("quiet\ncases", justify="right")
+    table.add_column("needed\nattention", justify="right")
+    table.add_column("can go quiet", no_wrap=True)
+    table.add_column("next")
+    for mode in found["modes"]:
+        cases = f"{mode['quiet_cases']:,}", f"{mode['attention_cases']:,}"
+        state = _CAN_GO_QUIET[mode["state"]]
+        table.add_row(printable(mode["mode"]), *cases, state, printable(mode["advice"]))
+    console.print(table)
+
+    if found["to_label"]:
+        click.echo("\nLabel these first. Situate is least sure of them:")
+    for doubt in found["to_label"]:
+        about = f"[{doubt['mode']}] {clipped(doubt['text'], 60)} ({doubt['reason']})"
+        click.echo(printable(f"  situate label {shlex.quote(doubt['incident'])} LABEL  # {about}"))

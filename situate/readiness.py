@@ -1,0 +1,48 @@
+"""Whether a mode's own cases are enough for anything in it to go quiet."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from agent.policy import Policy
+
+
+class Readiness(NamedTuple):
+    mode: str
+    quiet_cases: int
+    attention_cases: int
+    state: Literal["ready", "too_few", "not_ready"]
+    """With `too_few` incidents can go quiet, but the cases cannot vouch for the miss budget."""
+    advice: str
+
+
+def readiness(
+    cases: Iterable[tuple[str, str, int]], modes: Iterable[str], policy: Policy
+) -> list[Readiness]:
+    """For each mode that has cases (mode, label, count) or is among `modes`."""
+    quiet: Counter[str] = Counter()
+    attention: Counter[str] = Counter()
+    for mode, label, count in cases:
+        (quiet if label in policy.quiet_labels else attention)[mode] += count
+    every = sorted({*modes, *quiet, *attention}, key=lambda m: (-quiet[m] - attention[m], m))
+    return [_of_mode(mode, quiet[mode], attention[mode], policy) for mode in every]
+
+
+def _of_mode(mode: str, quiet: int, attention: int, policy: Policy) -> Readiness:
+    lacking = [] if attention else ["that needed attention"]
+    lacking += [] if quiet else [f"with a quiet label ({', '.join(policy.quiet_labels) or 'none'})"]
+    if lacking:
+        advice = f"label cases {', and cases '.join(lacking)}"
+        return Readiness(mode, quiet, attention, "not_ready", advice)
+    # The threshold is the ⌊budget·(n+1)⌋-th highest margin, and that rank must reach 1.
+    budget = Fraction(repr(policy.miss_budget))
+    short = math.ceil(1 / budget) - 1 - attention if budget else 0
+    if short > 0:
+        advice = (
+            f"label {short:,} more that needed attention, "
+            f"to vouch for the {100 * policy.miss_budget:g}% miss budget"
+        )
+        return Readiness(mode, quiet, attention, "too_few", advice)
+    return Readiness(mode, quiet, attention, "ready", "")
