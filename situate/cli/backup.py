@@ -1,0 +1,42 @@
+"""situate backup"""
+
+from pathlib import Path
+
+import click
+
+from situate.cli.new_file import new_file
+from situate.cli.options import json_option, store_options
+from situate.cli.output import counted, print_json, progress_bars, tell
+from situate.settings import Settings
+from store.copying import back_up
+from store.database import Store
+from store.verify import Verification
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@json_option
+@store_options
+def backup(file: Path, as_json: bool, settings: Settings) -> None:
+    """Copy the store to a new file while it is in use, and verify the copy."""
+    with (
+        Store.open(settings.db, create=False) as store,
+        new_file(file) as draft,
+        progress_bars() as progress,
+    ):
+        found = back_up(store, draft, progress)
+    report_copy(found, f"Backed up to {file}", as_json)
+
+
+def report_copy(found: Verification, what: str, as_json: bool) -> None:
+    if as_json:
+        print_json(found.to_dict())
+    else:
+        click.echo(
+            f"{what}: a ledger of size {found.size:,}, {counted(found.decisions, 'decision')}."
+        )
+        click.echo(f"Checkpoint: {found.size}:{found.root}")
+    for problem in found.problems:
+        tell(f"Broken: {problem}.")
+    if not found.ok:
+        raise SystemExit(1)

@@ -1,0 +1,70 @@
+"""situate bundle"""
+
+from pathlib import Path
+
+import click
+
+from situate.cli.explain import print_explanation
+from situate.cli.facts import plain_console, printable
+from situate.cli.new_file import new_file
+from situate.cli.options import json_option, read_id, store_options
+from situate.cli.output import print_json, tell
+from situate.settings import Settings
+from store.bundling import write_bundle
+from store.database import Store
+from store.verify_bundle import verify_bundle
+from store.verify_ledger import Checkpoint
+
+
+@click.group()
+def bundle() -> None:
+    """Make or check an audit bundle for one decision."""
+
+
+@bundle.command()
+@click.argument("incident", callback=read_id)
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--revision", type=int, help="By default the latest.")
+@json_option
+@store_options
+def create(
+    incident: str, file: Path, revision: int | None, as_json: bool, settings: Settings
+) -> None:
+    """Write a decision and all that it was made from to a new zip file.
+
+    Every case contributes to a score, so the file holds the text of every case up to then.
+    """
+    with Store.open(settings.db, create=False) as store, new_file(file) as draft:
+        decision = write_bundle(store, incident, revision, draft)
+    if as_json:
+        print_json(decision.to_dict())
+    else:
+        ledger = f"the ledger's first {decision.ledger_size:,} entries, with their text"
+        click.echo(printable(f"Wrote {file}: decision {decision.id} and {ledger}."))
+
+
+@bundle.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--checkpoint", metavar="SIZE:ROOT", help="Check its ledger against one you kept.")
+@json_option
+def verify(file: Path, checkpoint: str | None, as_json: bool) -> None:
+    """Check a bundle's hashes, then recompute and explain its decision. Needs no store."""
+    kept = None if checkpoint is None else Checkpoint.parse(checkpoint)
+    found = verify_bundle(file, kept)
+    if as_json:
+        print_json(found.to_dict())
+    elif found.explanation and not found.problems:
+        print_explanation(plain_console(), found.explanation)
+        click.echo(f"The bundle is intact. {_anchor(found.explanation.decision.ledger_size, kept)}")
+    for problem in found.problems:
+        tell(f"Broken: {problem}.")
+    if found.problems:
+        raise SystemExit(1)
+
+
+def _anchor(size: int, kept: Checkpoint | None) -> str:
+    if kept is None:
+        return "To tie it to your own ledger, pass a --checkpoint."
+    if kept.size < size:
+        return f"The checkpoint vouches for only {kept.size:,} of its {size:,} ledger entries."
+    return "The checkpoint vouches for all of its ledger entries."

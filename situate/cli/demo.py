@@ -1,0 +1,101 @@
+"""situate demo"""
+
+import signal
+import socket
+import threading
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from situate.cli.facts import plain_console
+from situate.cli.output import tell
+from situate.demo.live import FORGOTTEN_UNIT, VISITORS_UNIT, Simulation
+from situate.demo.story import tell_story
+from situate.settings import Settings
+from situate.wiring import open_processor
+from store.database import StoreUnavailable
+from streams.processor import Processor
+
+_USUAL_PORT: int = Settings.model_fields["port"].default
+_BANNER = "A simulated plant. Change anything: it all goes when the demo stops."
+_SECONDS_BETWEEN_REPORTS = 1.0
+
+_TOUR = """
+The simulated plant is running. Open {address}
+
+Things to try
+  1. Watch the feed: "pump offline" alerts in routine, and is quiet in a shutdown.
+  2. Shut {yours} down. It is yours, and its reports follow the mode that you set.
+  3. In two minutes unit2's shutdown runs out, and the pumps still offline are raised.
+  4. Label a report in the review queue, then open any decision to see why it was made.
+  5. {forgotten} is running again, but nobody ended its shutdown. The advisor has noticed.
+
+The command line works on it too, from another terminal
+  situate mode show --db {db}
+  situate explain i-2 --db {db}
+
+Your own store and settings are not touched. Ctrl-C stops the demo and removes its store."""
+
+
+@click.command()
+@click.option("--story", is_flag=True, help="Tell the pump story in the terminal, and exit.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), help=f"By default {_USUAL_PORT}, or any that is free."
+)
+@click.option("--seed", type=int, default=7, help="Another number gives another plant.")
+def demo(story: bool, port: int | None, seed: int) -> None:
+    """Run a simulated plant, live, with the console."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Remove the store then, too.
+    with TemporaryDirectory(prefix="situate-demo-") as folder:
+        # Defaults only: with the user's settings, simulated alerts could page real people.
+        settings = Settings.model_construct(
+            db=str(Path(folder, "demo.db")),
+            port=_free_port() if port is None else port,
+            advisor_hours=0,
+        )
+        if story:
+            with open_processor(settings) as processor:
+                tell_story(plain_console(), processor, seed)
+        else:
+            _run_live(settings, seed)
+
+
+def _run_live(settings: Settings, seed: int) -> None:
+    from situate.service import Service
+    from situate.web.server import serve
+
+    tell("Learning the simulated plant's history...")
+    simulation, stop = Simulation(seed, datetime.now(UTC)), threading.Event()
+    with open_processor(settings) as processor:
+        simulation.catch_up(processor)
+    with Service(settings) as service:
+        plant = threading.Thread(target=_simulate, args=(simulation, service.processor, stop))
+
+        def show_tour(address: str) -> None:
+            units = {"yours": VISITORS_UNIT, "forgotten": FORGOTTEN_UNIT}
+            click.echo(_TOUR.format(address=address, db=settings.db, **units))
+
+        plant.start()
+        try:
+            serve(service, on_ready=show_tour, banner=_BANNER)
+        finally:
+            stop.set()
+            plant.join()
+
+
+def _simulate(simulation: Simulation, processor: Processor, stop: threading.Event) -> None:
+    try:
+        while not stop.wait(_SECONDS_BETWEEN_REPORTS):
+            simulation.step(processor, processor.now())
+    except StoreUnavailable as error:
+        tell(f"The simulated plant has stopped: {error}")
+
+
+def _free_port() -> int:
+    try:
+        socket.create_server(("127.0.0.1", _USUAL_PORT)).close()
+    except OSError:
+        return 0
+    return _USUAL_PORT

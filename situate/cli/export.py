@@ -1,0 +1,115 @@
+"""situate export"""
+
+import io
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+import orjson
+from sqlalchemy import Connection
+
+from agent.errors import SituateError
+from situate.cli.new_file import new_file
+from situate.cli.options import read_time, store_options
+from situate.cli.output import counted, tell
+from situate.settings import Settings
+from situate.spreadsheet import write_table
+from store.database import Store
+from store.export import exported_cases, exported_decisions
+from store.journal import DecisionFilter
+
+Rows = Iterator[dict[str, Any]]
+
+_CASE_COLUMNS = ("id", "time", "asset", "mode", "text", "label", "by")
+_DECISION_COLUMNS = (
+    *("id", "incident", "revision", "cause", "time", "decided_at", "asset", "text", "ongoing"),
+    *("mode", "modes", "change", "label", "action", "reason", "confidence", "novel", "scores"),
+    "ledger",
+)
+
+_file_argument = click.argument("file", type=click.Path(path_type=Path), required=False)
+_json_option = click.option(
+    "--json", "as_json", is_flag=True, help="JSON Lines, whatever the file is called."
+)
+
+
+@click.group()
+def export() -> None:
+    """Write cases or decisions as CSV or JSON Lines.
+
+    FILE ends in .csv or .jsonl. Without one, they go to standard output.
+    """
+
+
+@export.command()
+@_file_argument
+@_json_option
+@store_options
+def cases(file: Path | None, as_json: bool, settings: Settings) -> None:
+    """Write the cases in force, in a form that `situate learn` takes."""
+    _export(exported_cases, _CASE_COLUMNS, "case", file, as_json, settings)
+
+
+@export.command()
+@_file_argument
+@click.option("--since", metavar="TIME", help="From this instant on, such as 2026-03-02 or -8h.")
+@click.option("--until", metavar="TIME", help="Before this instant.")
+@click.option("--latest", is_flag=True, help="Only each incident's latest decision.")
+@_json_option
+@store_options
+def decisions(
+    file: Path | None,
+    since: str | None,
+    until: str | None,
+    latest: bool,
+    as_json: bool,
+    settings: Settings,
+) -> None:
+    """Write decisions, oldest first, with their incidents' fields."""
+    start = read_time("--since", since, settings) if since else None
+    end = read_time("--until", until, settings) if until else None
+
+    def read(connection: Connection) -> Rows:
+        return exported_decisions(connection, DecisionFilter(since=start, until=end, latest=latest))
+
+    _export(read, _DECISION_COLUMNS, "decision", file, as_json, settings)
+
+
+def _export(
+    read: Callable[[Connection], Rows],
+    columns: Sequence[str],
+    noun: str,
+    file: Path | None,
+    as_json: bool,
+    settings: Settings,
+) -> None:
+    suffix = file.suffix.lower() if file else ".csv"
+    if not as_json and suffix not in (".csv", ".jsonl"):
+        raise SituateError(f"cannot tell the format of {file}: end its name in .csv or .jsonl")
+    with ExitStack() as stack:
+        store = stack.enter_context(Store.open(settings.db, create=False))
+        connection = stack.enter_context(store.read())
+        output: BinaryIO = sys.stdout.buffer
+        if file:
+            output = stack.enter_context(stack.enter_context(new_file(file)).open("wb"))
+        if as_json or suffix == ".jsonl":
+            count = _write_lines(output, read(connection))
+        else:
+            # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+            text = io.TextIOWrapper(output, "utf-8-sig" if file else "utf-8", newline="")
+            count = write_table(text, columns, lambda: read(connection))
+            text.detach()
+        output.flush()
+    if file:
+        tell(f"Wrote {counted(count, noun)} to {file}.")
+
+
+def _write_lines(output: BinaryIO, rows: Rows) -> int:
+    count = 0
+    for row in rows:
+        output.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+        count += 1
+    return count

@@ -1,0 +1,18 @@
+"""Hand the simulated plant's events to a processor."""
+
+from collections.abc import Iterable
+
+from situate.demo.plant import RawEvent
+from streams.outcome import Outcome
+from streams.processor import Processor
+from streams.records import Record, read_record
+
+HISTORY_CASES = 2400
+
+
+def as_records(events: Iterable[RawEvent]) -> list[Record]:
+    return [read_record(event, "simulation", place) for place, event in enumerate(events, 1)]
+
+
+def feed(processor: Processor, *events: RawEvent) -> Outcome:
+    return processor.process(as_records(events))

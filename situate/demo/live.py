@@ -1,0 +1,105 @@
+"""The simulated plant on the wall clock, with its engineers.
+
+Unit 1 is left to the visitor. Units 2 and 3 go round their cycle every few minutes. Unit 4 is
+running again, though nobody ended its shutdown. Reports follow whatever mode a visitor sets.
+"""
+
+import heapq
+import itertools
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from random import Random
+
+from agent.timeline import Timeline
+from situate.demo.catalogue import MODES
+from situate.demo.feed import HISTORY_CASES, as_records, feed
+from situate.demo.plant import Plant, RawEvent, Report, mode_change
+from streams.importing import learn
+from streams.processor import Processor
+
+SECOND, MINUTE, DAY = timedelta(seconds=1), timedelta(minutes=1), timedelta(days=1)
+
+VISITORS_UNIT, FORGOTTEN_UNIT = "plant1/unit1", "plant1/unit4"
+_FORGOTTEN_CHANGE = "m-forgotten"
+_FIRST_SHUTDOWN = {"plant1/unit2": -2 * MINUTE, "plant1/unit3": 1 * MINUTE}
+_SHUTDOWN, _STARTUP, _ROUTINE = 4 * MINUTE, 1.5 * MINUTE, 4 * MINUTE
+
+_SURPRISES = 0.02
+_ANSWERED = 0.6
+_ANSWER_DELAY = 10 * SECOND
+
+
+class Simulation:
+    def __init__(self, seed: int, now: datetime) -> None:
+        self._plant, self._random = Plant(seed), Random(seed)
+        self._start = now.replace(microsecond=0)
+        self._restarted = self._start - 2 * DAY
+        self._shutdowns = {unit: self._start + wait for unit, wait in _FIRST_SHUTDOWN.items()}
+        self._later: list[tuple[datetime, int, RawEvent]] = []
+        self._order = itertools.count()
+
+    def catch_up(self, processor: Processor) -> None:
+        """Learn the plant's history, and judge its last few days."""
+        start = self._start
+        learn(processor, as_records(self._plant.cases(HISTORY_CASES, end=start - 9 * DAY)))
+        forgotten = mode_change(FORGOTTEN_UNIT, "shutdown", start - 9 * DAY)
+        feed(processor, forgotten | {"id": _FORGOTTEN_CHANGE}, *self._plan(start))
+        timeline = processor.timeline()
+        times = [start - 3 * DAY * (1 - step / 320) for step in range(320)]
+        times += [start - SECOND * ago for ago in range(100, 0, -2)]
+        reports = [self._report(timeline, time) for time in times]
+        self._send(processor, reports)
+        feed(processor, *self._due(start), *map(self._left_offline, (2, 5)))
+
+    def step(self, processor: Processor, now: datetime) -> None:
+        """One new report, and the plans, clears and labels that have fallen due."""
+        if events := [*self._plan(now), *self._due(now)]:
+            feed(processor, *events)
+        self._send(processor, [self._report(processor.timeline(), now)])
+
+    def _left_offline(self, pump: int) -> RawEvent:
+        """A pump that nobody restarts, to be raised when its unit's shutdown ends."""
+        return {
+            "id": f"i-{pump}",
+            "time": self._start.isoformat(),
+            "asset": f"plant1/unit2/pump{pump}",
+            "text": "pump offline",
+            "ongoing": True,
+        }
+
+    def _plan(self, now: datetime) -> Iterator[RawEvent]:
+        """Announce each shutdown and its start-up ahead of time."""
+        for unit, start in self._shutdowns.items():
+            if start - _ROUTINE <= now:
+                start = max(start, now.replace(microsecond=0) - _SHUTDOWN)  # A laptop sleeps.
+                restart = start + _SHUTDOWN
+                yield mode_change(unit, "shutdown", start, restart)
+                yield mode_change(unit, "startup", restart, restart + _STARTUP)
+                self._shutdowns[unit] = restart + _STARTUP + _ROUTINE
+
+    def _report(self, timeline: Timeline, time: datetime) -> Report:
+        unit = self._random.choice(self._plant.units)
+        span, mode = timeline.in_force(unit, time), timeline.mode(unit, time)
+        forgotten = span and span.change.id == _FORGOTTEN_CHANGE and time >= self._restarted
+        actual = "routine" if forgotten or mode not in MODES else mode
+        return self._plant.report(unit, actual, time, surprise=_SURPRISES)
+
+    def _send(self, processor: Processor, reports: list[Report]) -> None:
+        answers = feed(processor, *(report.incident() for report in reports)).answers
+        for place, report in enumerate(reports):
+            if report.ongoing:
+                longest = 300 if report.mode == "shutdown" else 90
+                end = report.time + SECOND * self._random.uniform(longest / 4, longest)
+                self._defer(end, report.clear(end))
+            decision = answers[place][0]
+            # Reviews are left to the visitor. A label under a wrong mode would teach it nonsense.
+            answerable = decision.action != "review" and decision.mode == report.mode
+            if answerable and self._random.random() < _ANSWERED:
+                self._defer(report.time + _ANSWER_DELAY, report.answer())
+
+    def _defer(self, time: datetime, event: RawEvent) -> None:
+        heapq.heappush(self._later, (time, next(self._order), event))
+
+    def _due(self, now: datetime) -> Iterator[RawEvent]:
+        while self._later and self._later[0][0] <= now:
+            yield heapq.heappop(self._later)[2]

@@ -1,0 +1,37 @@
+"""Write objects as a CSV table that is safe to open in a spreadsheet."""
+
+import csv
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TextIO
+
+import orjson
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+
+
+def cell(value: object) -> str | float | None:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first.
+
+    >>> cell("=1+1"), cell(-3), cell(["a", 2]), cell(True)
+    ("'=1+1", -3, '["a",2]', 'true')
+    """
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip().startswith(_FORMULA_STARTS) else value
+    if value is None or (isinstance(value, int | float) and not isinstance(value, bool)):
+        return value
+    return orjson.dumps(value).decode()
+
+
+def write_table(
+    output: TextIO, columns: Sequence[str], read: Callable[[], Iterable[Mapping[str, Any]]]
+) -> int:
+    """Each of the objects' `fields` gets a column, which takes a first reading to find."""
+    fields = sorted({name for row in read() for name in row["fields"]})
+    writer = csv.writer(output)
+    headers = [*columns, *(f"fields.{name}" if name in columns else name for name in fields)]
+    writer.writerow(map(cell, headers))
+    count = 0
+    for row in read():
+        writer.writerow(map(cell, [*map(row.get, columns), *map(row["fields"].get, fields)]))
+        count += 1
+    return count

@@ -1,0 +1,38 @@
+"""Ask the mode advisor about a store."""
+
+from datetime import datetime, timedelta
+
+from agent.advisor import Advice, Declared, Sighting, find_disagreements
+from agent.resemblance import Resemblance
+from agent.timeline import Timeline
+from store.sightings import recent_reports
+from streams.processor import Processor
+
+
+def advise(processor: Processor, hours: float, at: datetime | None = None) -> list[Advice]:
+    """The scopes that have looked like another mode for `hours`, as of `at` or now."""
+    now = at or processor.now()
+    # Batches wait during a view, so only take copies there.
+    with processor.view() as view:
+        if view.model is None or len(modes := view.model.modes()) < 2:
+            return []
+        vocabularies = {mode: view.model.vocabulary(mode) for mode in modes}
+        cases = {mode: each.cases for mode, each in vocabularies.items()}
+        sides = {
+            mode: (each.attention.copy(), each.quiet.copy()) for mode, each in vocabularies.items()
+        }
+    words = {mode: attention + quiet for mode, (attention, quiet) in sides.items()}
+    with processor.store.read() as connection:
+        reports = recent_reports(connection, now)
+    present = {asset: _declared(view.timeline, asset, now) for asset in {r[1] for r in reports}}
+    sightings = [
+        Sighting(time, asset, text, _declared(view.timeline, asset, time), present[asset])
+        for time, asset, text in reports
+    ]
+    return find_disagreements(Resemblance(words, cases), sightings, now, timedelta(hours=hours))
+
+
+def _declared(timeline: Timeline, asset: str, time: datetime) -> Declared:
+    if (span := timeline.in_force(asset, time)) is None:
+        return Declared(timeline.default_mode)
+    return Declared(span.change.mode, span.change.scope, span.change.id, span.change.time)
