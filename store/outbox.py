@@ -1,0 +1,168 @@
+"""Read the outbox, and keep each destination's place in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import Connection, bindparam, delete, func, select, update
+
+from store import pages
+from store.database import Store
+from store.journal import DECISIONS, read_decision
+from store.schema import cursors, decisions, head, outbox, rejects
+from store.schema import pages as page_table
+from store.sql import among, insert_new_rows
+
+# One read stops at the first batch that takes it past either of these.
+_MOST_BATCHES = 200
+_MOST_ITEMS = 2_000
+# Encoded as JSON, this much of a rejected record still fits in one Kafka message.
+_RAW_BYTES = 100_000
+
+_c, _o, _r = cursors.c, outbox.c, rejects.c
+_END = select(head.c.outbox)
+_POSITION = select(_c.position).where(_c.destination == bindparam("name"))
+_PENDING = (
+    select(outbox)
+    .where(_o.number > _POSITION.scalar_subquery())
+    .order_by(_o.number)
+    .limit(_MOST_BATCHES)
+)
+_DECISIONS = DECISIONS.where(among(decisions.c.number, "numbers"))
+_REJECTS = select(
+    _r.number, _r.source, _r.position, _r.cause, _r.message, func.substr(_r.raw, 1, _RAW_BYTES)
+).where(among(_r.number, "numbers"))
+
+
+@dataclass(frozen=True)
+class OutboxEntry:
+    """What one committed batch came to."""
+
+    number: int
+    created_at: datetime
+    live: bool
+    decisions: list[dict[str, Any]]
+    repeated: list[dict[str, Any]]
+    """Earlier decisions, given again because their incidents came again."""
+    rejects: list[dict[str, Any]]
+    cleared: list[str]
+
+
+class Backlog(NamedTuple):
+    destination: str
+    waiting: int
+    """Batches and pages."""
+    since: float | None
+    """When the oldest of them was made, in epoch seconds."""
+
+
+def register(store: Store, destination: str) -> None:
+    with store.transaction() as connection:
+        add_cursor(connection, destination)
+
+
+def add_cursor(connection: Connection, destination: str) -> bool:
+    """A new destination starts at the end. False if this one is not new."""
+    if connection.scalar(_POSITION, {"name": destination}) is not None:
+        return False
+    insert_new_rows(connection, cursors, [(destination, connection.scalar(_END))])
+    return True
+
+
+def end(store: Store) -> int:
+    with store.read() as connection:
+        return connection.scalar(_END) or 0
+
+
+def position(store: Store, destination: str) -> int | None:
+    with store.read() as connection:
+        return connection.scalar(_POSITION, {"name": destination})
+
+
+def pending(store: Store, destination: str) -> list[OutboxEntry]:
+    """The next few batches that this destination has not had."""
+    with store.read() as connection:
+        batches, items = [], 0
+        for number, at, live, *columns in connection.execute(_PENDING, {"name": destination}).all():
+            lists = [orjson.loads(column) for column in columns]
+            batches.append((number, at, live, *lists))
+            if (items := items + sum(map(len, lists))) >= _MOST_ITEMS:
+                break
+        decided = _decisions(connection, [n for batch in batches for n in batch[3] + batch[4]])
+        refused = _rejects(connection, [n for batch in batches for n in batch[5]])
+    return [
+        OutboxEntry(
+            *(number, at, live),
+            decisions=[decided[n] for n in made],
+            repeated=[decided[n] for n in repeated],
+            rejects=[refused[n] for n in rejected if n in refused],
+            cleared=cleared,
+        )
+        for number, at, live, made, repeated, rejected, cleared in batches
+    ]
+
+
+def _decisions(connection: Connection, numbers: list[int]) -> dict[int, dict[str, Any]]:
+    rows = connection.execute(_DECISIONS, {"numbers": numbers}).all() if numbers else []
+    return {decision.number: decision.to_dict() for decision in map(read_decision, rows)}
+
+
+def _rejects(connection: Connection, numbers: list[int]) -> dict[int, dict[str, Any]]:
+    rows = connection.execute(_REJECTS, {"numbers": numbers}).all() if numbers else []
+    return {
+        number: {
+            "source": source,
+            "position": place,
+            "cause": cause,
+            "message": message,
+            "raw": None if raw is None else bytes(raw).decode(errors="replace"),
+        }
+        for number, source, place, cause, message, raw in rows
+    }
+
+
+def advance(store: Store, destination: str, number: int) -> None:
+    """A cursor never goes back, whatever a process that has lost its lease may say."""
+    with store.transaction() as connection:
+        behind = update(cursors).where(_c.destination == destination, _c.position < number)
+        connection.execute(behind.values(position=number))
+
+
+def take(connection: Connection, destination: str, entries: Sequence[OutboxEntry]) -> bool:
+    """Move the cursor past these entries. False if another process has moved it already."""
+    unmoved = (_c.destination == destination) & (_c.position == entries[0].number - 1)
+    moved = connection.execute(update(cursors).where(unmoved).values(position=entries[-1].number))
+    return moved.rowcount == 1
+
+
+def backlogs(connection: Connection) -> list[Backlog]:
+    waiting, found = pages.waiting(connection), []
+    rows = connection.execute(
+        select(_c.destination, _END.scalar_subquery() - _c.position, _o.created_at)
+        .outerjoin_from(cursors, outbox, _o.number == _c.position + 1)
+        .order_by(_c.destination)
+    )
+    for destination, batches, oldest in rows:
+        count, since = waiting.get(destination, (0, None))
+        times = filter(None, (since, oldest and oldest.timestamp()))
+        found.append(Backlog(destination, batches + count, min(times, default=None)))
+    return found
+
+
+def forget(store: Store, destination: str) -> bool:
+    """Drop a destination and all that waits for it. False if there is none of that name."""
+    with store.transaction() as connection:
+        gone = connection.execute(delete(cursors).where(_c.destination == destination))
+        connection.execute(delete(page_table).where(page_table.c.destination == destination))
+        return gone.rowcount == 1
+
+
+def prune(store: Store, before: datetime, most: int = 5_000) -> int:
+    """Drop the oldest batches that every destination has had. Returns how many."""
+    slowest = func.coalesce(select(func.min(_c.position)).scalar_subquery(), _END.scalar_subquery())
+    first = select(func.min(_o.number)).scalar_subquery()
+    old = (_o.number <= slowest) & (_o.number < first + most) & (_o.created_at < before)
+    with store.transaction() as connection:
+        return connection.execute(delete(outbox).where(old)).rowcount

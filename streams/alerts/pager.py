@@ -1,0 +1,145 @@
+"""Page people about `alert` and `review` decisions, and resolve the pages again.
+
+The outbox is first folded into the `pages` table, which says what a destination should be
+told, and that table is then sent. So an outage, a restart or one message that the receiver
+objects to loses nothing and holds up nothing else.
+"""
+
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from store import journal, outbox
+from store.database import Store
+from store.outbox import OutboxEntry
+from store.pages import Arrival, Page, Pages, arrivals
+from streams.alerts.channels import Channel, Notice, Refused, Unreachable
+from streams.delivery import Destination
+
+_REQUESTS_IN_A_STEP = 8
+
+
+class Pager(Destination):
+    def __init__(self, store: Store, channel: Channel, hold: float, resend: float = 30) -> None:
+        """A one-off incident's page fires for `hold` seconds after it was delivered."""
+        self.name = channel.name
+        self._store = store
+        self._channel = channel
+        self._hold = hold
+        self._resend = resend
+        self._resend_at = 0.0
+        self._refusals: list[Refused] = []
+
+    def prepare(self) -> None:
+        with self._store.transaction() as connection:
+            if outbox.add_cursor(connection, self.name):
+                Pages(connection, self.name).seed(self._channel.kind, time.time())
+
+    def deliver(self, entries: Sequence[OutboxEntry]) -> None:
+        with self._store.transaction() as connection:
+            # In one transaction with the cursor, or a process that has lost its lease could
+            # bring back a page that was resolved long ago.
+            if not outbox.take(connection, self.name, entries):
+                return
+            pages = Pages(connection, self.name)
+            for entry in entries:
+                self._fold(pages, entry)
+
+    def _fold(self, pages: Pages, entry: OutboxEntry) -> None:
+        now = entry.created_at.timestamp()
+        latest = {decision["incident"]: decision for decision in entry.decisions}
+        loud = {name: one for name, one in latest.items() if one["action"] != "quiet"}
+        arrived = arrivals(pages.connection, list(loud)) if loud else {}
+        paging = [one for name, one in loud.items() if _is_live(one, entry, arrived[name])]
+        over = [one for one in paging if one["revision"] and not arrived[one["incident"]].open]
+        stale = _said_before(pages.connection, over, entry) if over else set()
+        paging = [one for one in paging if one["incident"] not in stale]
+        pages.put(
+            [Page(one, ongoing=arrived[one["incident"]].open, queued_at=now) for one in paging],
+            resolve_replaced=self._channel.keeps_state,
+        )
+        quietened = [name for name, one in latest.items() if name not in loud and one["revision"]]
+        pages.end([*quietened, *entry.cleared], now)
+
+    def upkeep(self) -> bool:
+        try:
+            more = self._send_due()
+            if self._channel.keeps_state and time.monotonic() >= self._resend_at:
+                self._send_again()
+        except Unreachable:
+            if self._channel.keeps_state:
+                # It may have gone down before it notified anyone of what it took lately.
+                with self._store.transaction() as connection:
+                    now = time.time()
+                    Pages(connection, self.name).unsend(now - self._hold, now)
+                self._resend_at = 0.0
+            raise
+        if self._refusals and not more:
+            refusal, self._refusals = self._refusals[0], []
+            raise refusal
+        return more
+
+    def _send_due(self) -> bool:
+        size = self._channel.batch
+        most = size * _REQUESTS_IN_A_STEP
+        with self._store.read() as connection:
+            due = Pages(connection, self.name).due(
+                time.time() - self._hold, skip=len(self._refusals), most=most
+            )
+        for start in range(0, len(due), size):
+            self._send(due[start : start + size])
+        return len(due) == most
+
+    def _send(self, due: list[Page]) -> None:
+        keeps_state = self._channel.keeps_state
+        notices = [
+            Notice(page.decision, firing=page.sent_at is None)
+            for page in due
+            # To a webhook, a one-off incident's time running out is no news.
+            if keeps_state or page.sent_at is None or page.ended
+        ]
+        try:
+            self._channel.send(notices)
+        except Refused as refusal:
+            self._refusals += [refusal] * len(due)
+            return
+        with self._store.transaction() as connection:
+            # What ended while it waited fires as a one-off. Resolved at once, it would be gone
+            # before Alertmanager next notified anyone.
+            Pages(connection, self.name).settle(due, time.time(), hold_ended=keeps_state)
+
+    def _send_again(self) -> None:
+        with self._store.read() as connection:
+            firing = [Notice(page.decision, True) for page in Pages(connection, self.name).firing()]
+        size = self._channel.batch
+        for start in range(0, len(firing), size):
+            self._channel.send(firing[start : start + size])
+        self._resend_at = time.monotonic() + self._resend
+
+    def close(self) -> None:
+        self._channel.close()
+
+
+def _is_live(decision: dict[str, Any], entry: OutboxEntry, arrival: Arrival) -> bool:
+    """An imported incident pages only for what happens to it, live, after its import."""
+    if arrival.live:
+        return True
+    judged = datetime.fromisoformat(decision["time"])
+    return entry.live and (decision["cause"] == "label" or judged > arrival.stored_at)
+
+
+def _said_before(
+    connection: Connection, revised: list[dict[str, Any]], entry: OutboxEntry
+) -> set[str]:
+    """Correcting last week's mode must not page again for all of last week's alerts."""
+    first = {one["incident"]: one["revision"] for one in reversed(entry.decisions)}
+    history = journal.revisions(connection, [one["incident"] for one in revised])
+    return {
+        name
+        for one in revised
+        if first[name := one["incident"]]
+        and history[name][first[name] - 1].decision.action in ("alert", one["action"])
+    }

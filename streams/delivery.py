@@ -1,0 +1,55 @@
+"""Carry the outbox to one destination, in order and at least once."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from store import outbox
+from store.database import Store
+from store.outbox import OutboxEntry
+from streams.duties import Duty
+
+
+class Destination(Protocol):
+    """Somewhere that decisions go. Each has a cursor, a lease and a thread of its own."""
+
+    name: str
+
+    def deliver(self, entries: Sequence[OutboxEntry]) -> None:
+        """Return once all is safely there. Raise to be given the same entries again."""
+
+    def prepare(self) -> None:
+        """Called when the process starts, before the destination has a cursor if it is new."""
+        return
+
+    def upkeep(self) -> bool:
+        """Called between deliveries. True asks to be called again at once."""
+        return False
+
+    def close(self) -> None:
+        return
+
+
+class Delivery(Duty):
+    follows_outbox = True
+    interval = 0.1
+
+    def __init__(self, store: Store, destination: Destination) -> None:
+        self.name = destination.name
+        self._store = store
+        self._destination = destination
+
+    def prepare(self) -> None:
+        self._destination.prepare()
+        outbox.register(self._store, self.name)
+
+    def step(self) -> bool:
+        entries = outbox.pending(self._store, self.name)
+        if entries:
+            self._destination.deliver(entries)
+            outbox.advance(self._store, self.name, entries[-1].number)
+        elif outbox.position(self._store, self.name) is None:
+            self.prepare()  # It was forgotten while this process was waiting to try again.
+        return self._destination.upkeep() or bool(entries)
+
+    def close(self) -> None:
+        self._destination.close()

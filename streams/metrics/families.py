@@ -1,0 +1,38 @@
+"""Series that are worked out when they are scraped."""
+
+import threading
+import time
+from collections.abc import Callable, Hashable, Mapping
+
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+Series = Mapping[tuple[str, ...], float]
+
+
+def family(name: str, about: str, labels: str, series: Series) -> Metric:
+    """`labels` are separated by spaces. A name that ends in `_total` is a counter's."""
+    kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    made = kind(f"situate_{name}", about, labels=labels.split())
+    for values, value in series.items():
+        made.add_metric(values, value)
+    return made
+
+
+class Costly:
+    """Reads again only when there is news, and gives that at most a twentieth of the time."""
+
+    def __init__(self, read: Callable[[], list[Metric]]) -> None:
+        self._read = read
+        self._lock = threading.Lock()
+        self._families: list[Metric] = []
+        self._version: Hashable = None
+        self._not_before = 0.0
+
+    def families(self, version: Hashable) -> list[Metric]:
+        with self._lock:
+            if version != self._version and time.monotonic() >= self._not_before:
+                started = time.monotonic()
+                self._families, self._version = self._read(), version
+                took = time.monotonic() - started
+                self._not_before = started + 20 * took if took > 0.1 else 0
+            return self._families

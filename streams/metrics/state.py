@@ -1,0 +1,91 @@
+"""How the store and the runtime stand at the moment of a scrape."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+
+from prometheus_client.core import Metric
+from prometheus_client.registry import Collector
+
+from agent.advisor import Advice
+from agent.timeline import FOREVER, Timeline
+from store import outbox, tallies
+from store.head import Head
+from streams.duties import why
+from streams.metrics.accuracy import learning
+from streams.metrics.families import Costly, family
+from streams.metrics.labels import MOST_MODES, Bounded
+from streams.processor import Processor
+from streams.runtime import Runtime
+
+log = logging.getLogger(__name__)
+
+
+class StateCollector(Collector):
+    def __init__(
+        self, processor: Processor, runtime: Runtime, advise: Callable[[], Sequence[Advice]]
+    ) -> None:
+        self._processor, self._runtime = processor, runtime
+        self._started = processor.now()
+        self._learning = Costly(lambda: learning(processor))
+        self._advice = Costly(lambda: [_disagreements(advise(), processor.policy.default_mode)])
+
+    def collect(self) -> Iterator[Metric]:
+        runtime, budget = self._runtime, self._processor.policy.miss_budget
+        held = {(duty,): duty in runtime.held for duty in runtime.failures}
+        failures = {(duty,): count for duty, count in runtime.failures.items()}
+        yield family("duty_held", "1 if this process holds the lease", "duty", held)
+        yield family("duty_failures_total", "Failed attempts at a duty", "duty", failures)
+        yield family("miss_budget_ratio", "The miss budget", "", {(): budget})
+        try:
+            stored = list(self._stored())
+        except Exception as error:
+            # The rest of the scrape matters most just when the store is down.
+            log.warning("metrics: %s", why(error))
+            stored = []
+        yield family("store_up", "1 if the store could be read", "", {(): bool(stored)})
+        yield from stored
+
+    def _stored(self) -> Iterator[Metric]:
+        with self._processor.store.read() as connection:
+            head = Head.load(connection)
+            backlogs = outbox.backlogs(connection)
+            arrived = tallies.last_arrival(connection) or self._started
+        now = self._processor.now()
+        clock = now.timestamp()
+        silence = {(): max(0, (now - arrived).total_seconds())}
+        waiting = {(each.destination,): each.waiting for each in backlogs}
+        ages = {(each.destination,): max(0, clock - (each.since or clock)) for each in backlogs}
+        yield family("last_incident_age_seconds", "Since an incident was stored", "", silence)
+        yield family("outbox_backlog", "Batches and pages that wait", "destination", waiting)
+        yield family("outbox_age_seconds", "The longest wait", "destination", ages)
+        yield from _modes(self._processor.timeline(), now)
+        yield from self._learning.families((head.size, clock // 3600))
+        yield from self._advice.families(clock // 30)
+
+
+def _modes(timeline: Timeline, now: datetime) -> Iterator[Metric]:
+    name, default = Bounded(MOST_MODES), timeline.default_mode
+    scopes: Counter[tuple[str, ...]] = Counter({(name(default),): 0})
+    ages: dict[tuple[str, ...], float] = {(default, "none"): 0, (default, "set"): 0}
+    for scope in sorted({"", *timeline.scopes()}):
+        span = timeline.in_force(scope, now)
+        if span and span.change.scope == scope:
+            mode = name(span.change.mode)
+            scopes[mode,] += 1
+            if mode != default:
+                key = (mode, "none" if span.end == FOREVER else "set")
+                ages[key] = max(ages.get(key, 0), (now - span.change.time).total_seconds())
+        elif not scope:
+            scopes[default,] += 1
+    yield family("scopes", "Scopes in each mode", "mode", scopes)
+    yield family("mode_age_seconds", "The oldest change in force", "mode until", ages)
+
+
+def _disagreements(advice: Sequence[Advice], default: str) -> Metric:
+    name = Bounded(MOST_MODES)
+    counts: Counter[tuple[str, ...]] = Counter({(default, default): 0})
+    counts.update((name(each.declared), name(each.likely)) for each in advice)
+    about = "Scopes whose incidents look like another mode's"
+    return family("mode_disagreements", about, "declared likely", counts)
