@@ -15,6 +15,9 @@ from agent.values import Scalar
 UNIT = 32767
 """The length of a stored embedding: the most that 16 bits hold."""
 
+MOST_VALUES = 1024
+"""Of one report. No bundle holds more, and embedding more would hold up judging."""
+
 UNRELATED = (
     "pump bearing overheated",
     "invoice paid on Tuesday",
@@ -111,7 +114,7 @@ def values(report: Report) -> list[Value]:
     if not report.fields:
         return [text]
     fields = (_value(role, value) for role, value in evidence(report.fields))
-    return list(dict.fromkeys([text, *(value for value in fields if value.shown)]))
+    return list(dict.fromkeys([text, *(value for value in fields if value.shown)]))[:MOST_VALUES]
 
 
 def wordings(reports: Sequence[Report]) -> list[str]:

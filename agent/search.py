@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from agent.errors import SituateError
-from agent.values import Fields, clean
+from agent.values import Fields, as_role, clean
 
 MAX_HITS = 1_000
 MAX_TERMS = 16
@@ -22,7 +22,7 @@ def parse_role(text: str) -> tuple[str, str]:
     role, _, phrase = text.partition("=")
     if not role.strip() or not phrase.strip():
         raise SituateError(f'{text[:60]!r} is not a role and a phrase, as in symptom="oil mist"')
-    return role.strip().lower(), phrase.strip()
+    return as_role(role), phrase.strip()
 
 
 class Term(NamedTuple):
@@ -68,7 +68,7 @@ class Query:
     def terms(self) -> list[Term]:
         """Every phrase that is not blank, the wanted ones first."""
         terms = [Term(None, self.phrase, 1)]
-        terms += [Term(role.strip().lower(), phrase, 1) for role, phrase in self.roles]
+        terms += [Term(as_role(role), phrase, 1) for role, phrase in self.roles]
         terms += [
             Term(*parse_role(text), -1) if "=" in text else Term(None, text, -1)
             for text in self.without

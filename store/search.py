@@ -1,9 +1,9 @@
 """Search the cases in force, by meaning where there is a model and by words where there is none."""
 
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import replace
+from time import monotonic
 
 from sqlalchemy import select
 
@@ -75,11 +75,11 @@ class Searcher:
         return Results("words", hits, None if hits else "Nothing relevant was found.")
 
     def _matcher(self) -> MeaningMatcher | None:
-        if self._meaning is None and time.monotonic() >= self._retry_at:
+        if self._meaning is None and monotonic() >= self._retry_at:
             try:
                 embedder = self._load()
             except ModelUnavailableError as error:
-                self._why_no_model, self._retry_at = str(error), time.monotonic() + RETRY_SECONDS
+                self._why_no_model, self._retry_at = str(error), monotonic() + RETRY_SECONDS
             else:
                 stored = StoredEmbeddings(self._store, embedder.spec, lambda _: embedder)
                 self._meaning = MeaningMatcher(embedder, stored, self._words, self._floor)

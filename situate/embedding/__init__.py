@@ -1,6 +1,7 @@
 """From settings to encoders and search. Nothing here loads a model until one is needed."""
 
 from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 from agent.embeddings import Embedder, ModelSpec, ModelUnavailableError, Pooling
 from agent.encoders import Spec
@@ -13,7 +14,9 @@ from agent.semantic import semantic_spec
 from situate.settings.embeddings import EmbeddingSettings
 from store.database import Store
 from store.embeddings import Loader
-from store.search import Searcher
+
+if TYPE_CHECKING:
+    from store.search import Searcher
 
 
 def encoder_spec(name: str, settings: EmbeddingSettings) -> Spec:
@@ -60,8 +63,10 @@ def embedder_loader(settings: EmbeddingSettings) -> Loader:
     return load
 
 
-def open_search(store: Store, settings: EmbeddingSettings) -> Searcher:
+def open_search(store: Store, settings: EmbeddingSettings) -> "Searcher":
     """Search uses `embedding_model`, whichever encoder judges."""
+    from store.search import Searcher  # Its compiled scan would slow the start of every command.
+
     return Searcher(store, partial(_configured, settings), settings.search_floor)
 
 

@@ -11,7 +11,6 @@ from huggingface_hub.errors import EntryNotFoundError
 from agent.embeddings import ModelUnavailableError
 from agent.errors import SituateError
 
-WEIGHTS = ("onnx/model.onnx", "model.onnx", "model.safetensors")
 HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -23,7 +22,7 @@ class ModelFiles:
     tokenizer: Path
     weights: Path
     config: Path | None
-    """Only for safetensors weights, which do not say what network they belong to."""
+    """Only for DistilBERT's safetensors weights, which run without a graph."""
 
 
 def locate(name: str) -> ModelFiles:
@@ -51,13 +50,14 @@ def locate(name: str) -> ModelFiles:
 
 def _gather(name: str, fetch: Callable[[str], Path | None]) -> ModelFiles | None:
     tokenizer = fetch("tokenizer.json")
-    weights = next(filter(None, map(fetch, WEIGHTS)), None) if tokenizer else None
-    if tokenizer is None or weights is None:
+    if tokenizer is None:
         return None
-    if weights.suffix == ".onnx":
-        return ModelFiles(name, tokenizer, weights, None)
+    if graph := fetch("onnx/model.onnx") or fetch("model.onnx"):
+        return ModelFiles(name, tokenizer, graph, None)
     config = fetch("config.json")
-    return ModelFiles(name, tokenizer, weights, config) if config else None
+    is_distilbert = config and b'"distilbert"' in config.read_bytes()
+    weights = fetch("model.safetensors") if is_distilbert else None
+    return ModelFiles(name, tokenizer, weights, config) if weights else None
 
 
 def _cached(name: str, file: str) -> Path | None:

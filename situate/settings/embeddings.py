@@ -1,9 +1,9 @@
 """Settings for the embedding model, search and markers."""
 
-from typing import Annotated, Literal
+import json
+from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator
-from pydantic_settings import NoDecode
 
 
 class EmbeddingSettings(BaseModel):
@@ -36,7 +36,7 @@ class EmbeddingSettings(BaseModel):
         default=None,
         description="A model whose [CLS] vector the hybrid encoder uses, not embedding_model.",
     )
-    marker_sets: Annotated[list[Literal["maintenance", "cognitive"]], NoDecode] = Field(
+    marker_sets: list[Literal["maintenance", "cognitive"]] = Field(
         default=["maintenance", "cognitive"],
         description="The built-in markers that the hybrid encoder uses, comma-separated.",
     )
@@ -49,3 +49,8 @@ class EmbeddingSettings(BaseModel):
     @classmethod
     def _split_marker_sets(cls, value: object) -> object:
         return value.lower().replace(",", " ").split() if isinstance(value, str) else value
+
+    @field_validator("markers", mode="before")
+    @classmethod
+    def _read_markers(cls, value: object) -> object:
+        return json.loads(value) if isinstance(value, str) else value

@@ -139,3 +139,8 @@ def test_a_number_is_one_wording_whether_it_came_from_json_or_a_table():
     assert {values(PlainReport("x", {"rpm": n}))[1].wording for n in (2984, 2984.0, "2984")} == {
         "3000"
     }
+
+
+def test_one_report_cannot_ask_for_endless_embedding():
+    report = PlainReport("leak", {f"f{n}": [f"tag {k}" for k in range(1000)] for n in range(3)})
+    assert len(values(report)) == 1024
