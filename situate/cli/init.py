@@ -1,4 +1,4 @@
-"""`situate init`: commented settings, with a likely mapping for each of a plant's exports."""
+"""situate init"""
 
 import json
 import shlex
@@ -13,8 +13,10 @@ from agent.errors import SituateError
 from agent.policy import Policy
 from situate.cli.facts import plain_console, print_facts, printable
 from situate.cli.file_options import FileFlags, file_options
+from situate.cli.output import counted
 from situate.cli.settings_file import editing, put, section_for
 from situate.settings import SETTINGS_FILE, Settings, load_settings
+from streams.files.mapping import checked_mapping
 from streams.files.proposal import Proposal, propose
 
 _WIDTH = 100
@@ -40,21 +42,24 @@ def init(paths: tuple[str, ...], file_flags: FileFlags) -> None:
 
     Settings that are already there are kept.
     """
-    if SETTINGS_FILE.exists() and not paths:
+    new = not SETTINGS_FILE.exists()
+    if not new and not paths:
         raise SituateError(f"{SETTINGS_FILE} is already there: edit it, or name a file to add")
     if file_flags.given.keys() - {"timezone"} and not paths:
         raise SituateError("flags for a file need the file's name: situate init FILE ...")
     settings = load_settings()
+    checked_mapping(file_flags.given)
     proposals = {path: propose(path, file_flags.mapping(path, settings)) for path in paths}
     given = dict(file_flags.given)
-    zone = None if SETTINGS_FILE.exists() else given.pop("timezone", None)
+    zone = given.pop("timezone", None) if new else None
     with editing(_first_settings(zone), keep=not file_flags.dry_run) as document:
         for path, proposal in proposals.items():
             _write_section(section_for(document, path), proposal, given)
     if file_flags.dry_run:
         click.echo(tomlkit.dumps(document), nl=False)
         return
-    click.echo(f"Wrote {SETTINGS_FILE}. Check its never_quiet_terms against your site's hazards.\n")
+    check = "Check its never_quiet_terms against your site's hazards."
+    click.echo(f"Wrote {SETTINGS_FILE}. {check}\n" if new else f"Updated {SETTINGS_FILE}.\n")
     for path, proposal in proposals.items():
         _show(path, proposal, settings)
     if not paths:
@@ -107,6 +112,9 @@ def _show(path: str, proposal: Proposal, settings: Settings) -> None:
     for role in proposal.missing:
         flag = "--asset PATH" if role == "asset" else f"--column {role}=NAME"
         click.echo(f"It has no {role}:  {again} {flag}")
+    if proposal.without_text:
+        rows = counted(proposal.without_text, "row")
+        click.echo(f"To keep {rows} with no text:  {again} --default text=WORDS")
     if proposal.guesses:
         click.echo(f"To change a guess:  {again} --column ROLE=NAME")
     if proposal.labels and not proposal.labels.keys() & set(settings.quiet_labels):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import click
 
 from agent.encoders import Progress
+from agent.events import ModeChange
 from situate.cli.file_options import FileFlags, file_options
 from situate.cli.options import json_option, model_options
 from situate.cli.output import counted, print_json, progress_bars, report_rejects, tell
@@ -14,6 +15,8 @@ from store import names
 from streams import importing
 from streams.files.reader import Files
 from streams.records import Record
+
+_REJECTS_SHOWN = 50
 
 
 @click.command()
@@ -32,13 +35,16 @@ def learn(
 
         show_dry_run(files, as_json=as_json)
         return
+    changes: set[str] = set()
     with open_processor(settings) as processor:
         with progress_bars() as progress:
-            records = _with_progress(files, progress)
+            records = _watched(files, progress, changes)
             imported = importing.learn(processor, records, skip_bad=skip_bad, progress=progress)
         with processor.store.read() as connection:
             labels = names.known(connection, "label")
-    report_rejects(imported.rejects)
+    report_rejects(imported.rejects[:_REJECTS_SHOWN])
+    if len(imported.rejects) > _REJECTS_SHOWN:
+        tell(f"... and {len(imported.rejects) - _REJECTS_SHOWN:,} more.")
     if as_json:
         print_json(imported.to_dict())
     if imported.id is None:
@@ -49,17 +55,22 @@ def learn(
         bad = f", {len(imported.rejects):,} rejected" if imported.rejects else ""
         name = f" as {imported.id}" if imported.added else ""
         click.echo(f"Learned {counted(imported.added, 'case')}{name}{known}{bad}.")
+        if changes:
+            click.echo(f"Took {counted(len(changes), 'mode change')}: see `situate status`.")
     if labels and labels.isdisjoint(settings.quiet_labels):
         tell(
             f"Note: nothing will go quiet, as none of the labels ({', '.join(sorted(labels)[:12])})"
-            " is in quiet_labels. Set SITUATE_QUIET_LABELS, or quiet_labels in situate.toml."
+            " is in quiet_labels. Set quiet_labels in situate.toml, or SITUATE_QUIET_LABELS."
         )
     if imported.rejects:
         raise SystemExit(1)
 
 
-def _with_progress(files: Files, progress: Progress) -> Iterator[Record]:
+def _watched(files: Files, progress: Progress, changes: set[str]) -> Iterator[Record]:
+    """The records, while progress is shown and the ids of mode changes are noted."""
     for count, record in enumerate(files):
+        if isinstance(record.event, ModeChange):
+            changes.add(record.event.id)
         if count % 1000 == 0:
             progress("Reading", files.done, files.size)
         yield record

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 
 import click
 
@@ -55,8 +56,13 @@ def run(
             tally["rejected"] += len(outcome.rejects)
             progress("Judging", files.done, files.size)
 
-    # Decisions that scroll past on a terminal show the progress themselves.
-    with Store.open(settings.db) as store, progress_bars(not sys.stdout.isatty()) as progress:
+    live = clock == "wall" or (clock is None and "-" in paths)
+    with (
+        Store.open(settings.db) as store,
+        _paging(settings, store, live),
+        # Decisions that scroll past on a terminal show the progress themselves.
+        progress_bars(bool(files.size) and not sys.stdout.isatty()) as progress,
+    ):
         processor = make_processor(settings, store, clock=clock or "events")
         for file in files.files:
             # The end of an outage list must not move the clock past the alarms that follow it.
@@ -68,6 +74,7 @@ def run(
             )
         if "-" in paths:
             processor = make_processor(settings, store, clock=clock or "wall")
+            # Each second of silence gives an empty batch, which moves the wall clock on.
             mapping, idle = file_flags.mapping("-", settings), None if clock == "events" else 1.0
             batches = live_batches(
                 sys.stdin.buffer, mapping, purpose, size=BATCH_RECORDS, idle=idle
@@ -80,3 +87,12 @@ def run(
     if rejected:
         tell(f"{counted(rejected, 'record')} rejected and kept: see `situate rejects`.")
         raise SystemExit(1)
+
+
+def _paging(settings: Settings, store: Store, live: bool) -> AbstractContextManager[None]:
+    """Live alerts go to the destinations that are set, as they do from a service."""
+    if not (live and (settings.alertmanager_urls or settings.webhook_urls)):
+        return nullcontext()
+    from situate.service import paging
+
+    return paging(settings, store)

@@ -63,10 +63,10 @@ def _show(found: dict[str, Any]) -> None:
     def listed(counts: dict[str, int]) -> str:
         return ", ".join(f"{count:,} {name}" for name, count in list(counts.items())[:12])
 
-    console = plain_console()
+    console, ledger = plain_console(), found["ledger"]
     facts = {
         "store": found["store"],
-        "ledger": f"{found['ledger']['size']}:{found['ledger']['root']}",
+        "ledger": f"{ledger['size']:,} entries, fingerprint {ledger['root'][:16]}",
         "cases": f"{found['cases']:,}: {listed(found['labels'])}" if found["cases"] else "0",
         "mode changes": f"{found['mode_changes']:,}",
         "incidents": f"{found['incidents']:,}, of which {found['ongoing']:,} ongoing",

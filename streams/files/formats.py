@@ -21,6 +21,7 @@ _NOT_READ = {
     b"\xfd7zXZ": "packed with xz",
     b"\x28\xb5\x2f\xfd": "packed with Zstandard",
 }
+_JSON_LINES = (".jsonl", ".ndjson")
 _FORMATS = "Situate reads CSV, TSV, Excel, JSON and JSON Lines, also gzipped"
 
 
@@ -50,12 +51,13 @@ def load(source: Source, mapping: FileMapping) -> tuple[Table, Iterable[Item] | 
 
     top = [line.strip() for line in islice(filter(str.strip, source.lines()), 3)]
     suffix = PurePath(source.name.lower().removesuffix(".gz")).suffix
-    if not top:
+    # No lines is a whole JSON Lines file, on a day with no events. A table has at least a header.
+    if not top and suffix not in _JSON_LINES:
         raise source.error("is empty")
-    if top[0].lower().startswith(("<?xml", "<html", "<!doctype", "<table")):
+    if top and top[0].lower().startswith(("<?xml", "<html", "<!doctype", "<table")):
         raise source.error(f"is HTML or XML. {_FORMATS}")
     items: Iterable[Item]
-    if _is_json_lines(top, suffix):
+    if not top or _is_json_lines(top, suffix):
         items = _Lines(source)
         return as_table(items, "JSON Lines"), items
     if suffix == ".json" or (top[0][0] in "[{" and suffix not in (".csv", ".tsv")):
@@ -71,4 +73,4 @@ def _is_json_lines(top: list[str], suffix: str) -> bool:
     if top[0] in ("[", "{") or top[0].startswith(("[{", "[ {")):
         return False
     # The first line may be as bad as any other, so the name and the next lines count too.
-    return suffix in (".jsonl", ".ndjson") or any(isinstance(value, dict) for value in values)
+    return suffix in _JSON_LINES or any(isinstance(value, dict) for value in values)

@@ -21,6 +21,8 @@ class Proposal:
     """Every role that has a column, whether mapped, named for it or guessed."""
     guesses: dict[Role, str]
     missing: list[Role]
+    without_text: int
+    """How many of the first rows have no text, and no default for it."""
     labels: dict[str, int]
     """The commonest among the first rows."""
 
@@ -39,14 +41,21 @@ def propose(path: str, mapping: FileMapping) -> Proposal:
             guesses = {role: name for role, name in guesses.items() if role not in ("state", "key")}
         mapping = mapping.overlaid(FileMapping.model_validate({"columns": guesses}))
         columns = columns_of(source, table, sample, mapping)
-    codes, indexes = Codes(mapping.label_values), columns.roles.get("label", ())
-    written = (join_cells("label", [cells[index] for index in indexes]) for _, cells in sample)
-    labels = Counter((codes.get(code) or code).lower() for code in written if code)
+
+    def values(role: Role) -> list[str]:
+        indexes = columns.roles.get(role, ())
+        return [join_cells(role, [cells[i] for i in indexes]) for _, cells in sample if indexes]
+
+    # A clear needs no text.
+    texts = [] if columns.roles.keys() & {"state", "type"} else values("text")
+    codes = Codes(mapping.label_values)
+    labels = Counter((codes.get(code) or code).lower() for code in values("label") if code)
     return Proposal(
         header=[name for name in table.header if name],
         outages=columns.outages,
         columns=columns.named(),
         guesses=guesses,
         missing=columns.missing(mapping, "events"),
+        without_text=texts.count("") if "text" not in mapping.defaults else 0,
         labels=dict(labels.most_common(12)),
     )
