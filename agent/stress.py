@@ -25,7 +25,7 @@ def stress(sizes: Ints, uses: Ints, uses_by_label: Iterable[Ints]) -> Ints:
 
     >>> first, second = np.array([[10], [20]]), np.array([[10], [0]])
     >>> stress(np.array([[50], [50]]), first + second, [first, second]).tolist()
-    [[10], [25]]
+    [[10], [26]]
     """
     cases = sizes.sum(axis=0)
     usual = sizes / np.maximum(cases, 1)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from sklearn.feature_extraction.text import TfidfVectorizer
+from scipy.sparse import hstack
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.svm import LinearSVC
@@ -31,11 +32,13 @@ def document(case: Example) -> str:
 
 
 class ScikitLearn:
-    """TF-IDF of words and word pairs."""
+    """TF-IDF of words and word pairs, with the mode and the fields one-hot beside it."""
 
     def __init__(self, cases: Sequence[Example], name: str = "scikit-learn LinearSVC") -> None:
-        self._vectorizer = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
-        self._vectors = self._vectorizer.fit_transform(map(document, cases))
+        self._texts = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+        self._contexts = CountVectorizer(analyzer=str.split)
+        texts = self._texts.fit_transform(case.text for case in cases)
+        self._vectors = hstack([texts, self._contexts.fit_transform(map(context, cases))], "csr")
         self._labels, self._classifier = [case.label for case in cases], SCIKIT_LEARN[name]()
         self.refit()
 
@@ -44,7 +47,8 @@ class ScikitLearn:
         self._classifier.fit(self._vectors, self._labels)
 
     def predict(self, cases: Sequence[Example]) -> list[str]:
-        vectors = self._vectorizer.transform(map(document, cases))
+        texts = self._texts.transform([case.text for case in cases])
+        vectors = hstack([texts, self._contexts.transform(map(context, cases))], "csr")
         return list(self._classifier.predict(vectors))
 
 
