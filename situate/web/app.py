@@ -1,0 +1,79 @@
+"""Puts the routes, the console and the guard together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic.json_schema import models_json_schema
+from starlette.requests import ClientDisconnect
+
+from agent.errors import SituateError
+from agent.events import EVENT_TYPES
+from agent.values import clean
+from situate.service import Service
+from situate.web import probes, shapes
+from situate.web.backend import Backend, answer, identify
+from situate.web.console import add_console
+from situate.web.guard import Guard, host_names
+from situate.web.routes import audit, cases, decisions, events, modes, review, session
+from store.audit import NotFound
+from store.database import StoreUnavailable
+from streams.batcher import Busy
+
+_ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": shapes.Error, "description": "The request is refused."},
+    "503": {"model": shapes.Error, "description": "The store is down or busy. A retry is safe."},
+}
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Routes read events themselves, so that one bad event refuses no other."""
+        document = super().openapi()
+        schemas = document["components"]["schemas"]
+        if "Event" not in schemas:
+            kinds, found = models_json_schema(
+                [(kind, "validation") for kind in EVENT_TYPES.values()],
+                ref_template="#/components/schemas/{model}Event",
+            )
+            schemas |= {f"{name}Event": schema for name, schema in found["$defs"].items()}
+            schemas["Event"] = {"anyOf": list(kinds.values())}
+        return document
+
+
+def create_app(service: Service, banner: str | None = None) -> FastAPI:
+    backend, settings = Backend(service, banner), service.settings
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        await backend.batcher.close()
+
+    # FastAPI's own pages of documentation load from a CDN.
+    app = _App(title="Situate", version="1", docs_url=None, redoc_url=None, lifespan=lifespan)
+    app.state.backend = backend
+    app.include_router(probes.router)
+    for part in (events, decisions, modes, review, audit, cases, session):
+        app.include_router(
+            part.router, prefix="/api/v1", dependencies=[identify], responses=_ERRORS
+        )
+    add_console(app)
+    for error in (SituateError, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(error, _refuse)
+    names = host_names([*settings.allowed_hosts, settings.public_url])
+    app.add_middleware(Guard, names=names, any_address=bool(backend.tokens))
+    return app
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    detail = str(error)
+    if isinstance(error, RequestValidationError):
+        problems = ((found["loc"][-1], found["msg"]) for found in error.errors())
+        detail = "; ".join(f"{name}: {why.removeprefix('Value error, ')}" for name, why in problems)
+    if isinstance(error, StoreUnavailable | Busy):
+        response = answer({"detail": detail}, 503)
+        response.headers["Retry-After"] = "1"
+        return response
+    return answer({"detail": clean(detail)}, 404 if isinstance(error, NotFound) else 400)

@@ -1,0 +1,76 @@
+"""What the routes work with, and the dependencies that hand it to a caller with the right role."""
+
+import threading
+from typing import Annotated
+
+from fastapi import Depends, Request, Response
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from orjson import OPT_UTC_Z, dumps
+
+from situate.embedding import open_search
+from situate.service import Service
+from situate.web.access import Caller, Tokens
+from situate.web.asset_tree import AssetTree
+from store.audit import Auditor
+from streams.batcher import Batcher
+from streams.holding import Holding
+
+
+class Backend:
+    def __init__(self, service: Service, banner: str | None) -> None:
+        self.service, self.banner = service, banner
+        self.settings, self.store, self.processor = (
+            service.settings,
+            service.store,
+            service.processor,
+        )
+        self.tokens = Tokens(self.settings.tokens)
+        self.batcher = Batcher(self.processor.process)
+        self.auditor = Auditor(self.store)
+        self.searcher = open_search(self.store, self.settings)
+        self.holding = Holding(self.processor)
+        self.assets = AssetTree(self.store)
+        self.stopping = threading.Event()
+        """Ends the live streams, for which a shutdown would otherwise wait."""
+
+
+def backend_of(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend
+
+
+def answer(content: object, status: int = 200) -> Response:
+    """JSON as it is. A route's `response_model` documents it, and a test holds it to that."""
+    return Response(dumps(content, option=OPT_UTC_Z), status, media_type="application/json")
+
+
+class _Identify(HTTPBearer):
+    """Being an HTTPBearer puts the scheme in the OpenAPI document."""
+
+    async def __call__(self, request: Request) -> HTTPAuthorizationCredentials | None:
+        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+        given = secret.strip() if scheme.lower() == "bearer" else None
+        request.state.caller = backend_of(request).tokens.identify(given)
+        return None
+
+
+identify = Depends(_Identify(scheme_name="token"))
+"""Every route of the API depends on this. Any token may read."""
+
+
+def caller_of(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
+
+
+async def _reading(request: Request) -> Backend:
+    return backend_of(request)
+
+
+async def _operating(request: Request) -> Backend:
+    caller_of(request).require("operate")
+    return backend_of(request)
+
+
+Reading = Annotated[Backend, Depends(_reading)]
+Operating = Annotated[Backend, Depends(_operating)]

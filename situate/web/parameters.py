@@ -1,0 +1,39 @@
+"""Query parameters that several routes take, in the forms that they have in events."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Annotated, TypeVar
+
+from fastapi import Query
+from pydantic import AwareDatetime, PlainValidator
+
+from agent.values import as_id, as_name, as_scope, as_time
+
+
+def _as_moment(value: object) -> datetime:
+    # An offset's plus sign, left unescaped in an address, arrives as a space.
+    text = str(value)
+    return as_time(f"{text[:-6]}+{text[-5:]}" if "T" in text and text[-6:-5] == " " else text)
+
+
+_T = TypeVar("_T")
+_LARGEST = 2**62
+
+Id = Annotated[str, PlainValidator(as_id, json_schema_input_type=str)]
+Name = Annotated[str, PlainValidator(as_name, json_schema_input_type=str)]
+Scope = Annotated[
+    str,
+    PlainValidator(as_scope, json_schema_input_type=str),
+    Query(description="A path. It covers everything below it."),
+]
+Moment = Annotated[datetime, PlainValidator(_as_moment, json_schema_input_type=AwareDatetime)]
+Number = Annotated[int, Query(ge=0, le=_LARGEST)]
+OptionalNumber = Annotated[int | None, Query(ge=0, le=_LARGEST)]
+Cursor = Annotated[int | None, Query(ge=0, le=_LARGEST, description="The last page's `next`.")]
+Limit = Annotated[int, Query(ge=1, le=1_000)]
+
+
+def paged(items: Sequence[_T], cursor: int | None, limit: int) -> tuple[Sequence[_T], int | None]:
+    """One page of a list that is in memory, and the cursor of the next."""
+    end = (cursor or 0) + limit
+    return items[cursor:end], end if end < len(items) else None

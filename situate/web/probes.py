@@ -1,0 +1,39 @@
+"""What monitoring asks. None of it needs a token, and none holds an asset or a report."""
+
+import logging
+
+from fastapi import APIRouter, Request, Response
+
+from situate.web.backend import answer, backend_of
+from store.database import StoreUnavailable
+from store.head import Head
+from streams.metrics import CONTENT_TYPE
+
+log = logging.getLogger(__name__)
+router = APIRouter(tags=["monitoring"])
+
+
+@router.get("/healthz")
+async def health(request: Request) -> Response:
+    """200 while the process and its background threads live. If not, restart it."""
+    if backend_of(request).service.runtime.alive():
+        return answer({"ok": True})
+    return answer({"ok": False, "detail": "a background thread has died"}, 503)
+
+
+@router.get("/readyz")
+def readiness(request: Request) -> Response:
+    """200 while the store answers."""
+    try:
+        with backend_of(request).store.read() as connection:
+            Head.load(connection)
+    except StoreUnavailable as error:
+        log.warning("%s", error)
+        return answer({"ok": False, "detail": "the store does not answer"}, 503)
+    return answer({"ok": True})
+
+
+@router.get("/metrics", response_class=Response)
+def metrics(request: Request) -> Response:
+    """Prometheus metrics."""
+    return Response(backend_of(request).service.metrics.render(), media_type=CONTENT_TYPE)

@@ -1,0 +1,95 @@
+"""Explanations, and proofs against the ledger."""
+
+from typing import Any
+
+from fastapi import APIRouter, Response
+from sqlalchemy import Connection
+
+from agent.errors import SituateError
+from situate.web import shapes
+from situate.web.backend import Reading, answer
+from situate.web.parameters import Id, Number, OptionalNumber
+from situate.web.routes.modes import shown_change
+from store import ledger, merkle
+from store.browsing import place_of_change
+from store.head import Head
+
+router = APIRouter(tags=["audit"])
+
+
+def inclusion(connection: Connection, index: int, size: int, root: str) -> dict[str, Any]:
+    """The fingerprint is worked out from the entry as it is now, so an edit fails the proof."""
+    if (entry := ledger.read_entries(connection, [index]).get(index)) is None:
+        raise SituateError(f"the ledger has lost entry {index}; run `situate verify`")
+    leaf = ledger.leaf(ledger.stored_row(index, entry))
+    fingerprint, path = merkle.leaf_hash(leaf), ledger.prove_inclusion(connection, index, size)
+    return {
+        "index": index,
+        "size": size,
+        "root": root,
+        "leaf": leaf.decode(),
+        "fingerprint": fingerprint.hex(),
+        "path": [step.hex() for step in path],
+        "valid": merkle.verify_inclusion(fingerprint, index, size, path, bytes.fromhex(root)),
+    }
+
+
+def _checkpoint(connection: Connection, size: int | None) -> shapes.Checkpoint:
+    head = Head.load(connection)
+    if size is None or size == head.size:
+        return shapes.Checkpoint(size=head.size, root=head.root)
+    if size > head.size:
+        raise SituateError(f"the ledger has only {head.size:,} entries")
+    return shapes.Checkpoint(size=size, root=ledger.root_at(connection, size).hex())
+
+
+@router.get("/explanation", response_model=shapes.Explanation)
+def explain(
+    backend: Reading, incident: Id, revision: OptionalNumber = None, top: Number = 10
+) -> Response:
+    """Recompute a decision from the ledger as it stood then. A `top` of 0 lists every case."""
+    explanation = backend.auditor.explain(incident, revision, top)
+    decision = explanation.decision
+    change = backend.processor.timeline().span(decision.change) if decision.change else None
+    with backend.store.read() as connection:
+        places = {
+            "mode": place_of_change(connection, decision.change) if decision.change else None,
+            "fit": backend.auditor.find(incident, decision.revision).fit,
+            "case": explanation.cases[0].entry if explanation.cases else None,
+        }
+        proofs = {
+            kind: inclusion(connection, place, decision.ledger_size, decision.ledger_root)
+            for kind, place in places.items()
+            if place is not None
+        }
+    more = {"change": shown_change(change, backend.processor.now()), "proofs": proofs}
+    return answer(explanation.to_dict() | more)
+
+
+@router.get("/ledger", response_model=shapes.Checkpoint)
+def read_ledger(backend: Reading) -> Response:
+    """The ledger's size and root. Keep them elsewhere to prove later that it only grew."""
+    with backend.store.read() as connection:
+        return answer(_checkpoint(connection, None).model_dump())
+
+
+@router.get("/proofs/inclusion", response_model=shapes.Inclusion)
+def prove_inclusion(backend: Reading, index: Number, size: OptionalNumber = None) -> Response:
+    """That an entry is in the ledger of that size, which is by default today's."""
+    with backend.store.read() as connection:
+        checkpoint = _checkpoint(connection, size)
+        if index >= checkpoint.size:
+            raise SituateError(f"index must be less than the size, {checkpoint.size:,}")
+        return answer(inclusion(connection, index, checkpoint.size, checkpoint.root))
+
+
+@router.get("/proofs/consistency", response_model=shapes.Consistency)
+def prove_consistency(backend: Reading, old_size: Number, size: OptionalNumber = None) -> Response:
+    """That the ledger of `size` is the one of `old_size` with entries added."""
+    with backend.store.read() as connection:
+        new = _checkpoint(connection, size)
+        if not 0 < old_size <= new.size:
+            raise SituateError(f"old_size must be from 1 to the size, {new.size:,}")
+        old = _checkpoint(connection, old_size)
+        path = [step.hex() for step in ledger.prove_consistency(connection, old_size, new.size)]
+    return answer({"old": old.model_dump(), "new": new.model_dump(), "path": path})

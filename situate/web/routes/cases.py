@@ -1,0 +1,113 @@
+"""Cases: listed, searched, and traced to the decisions that they shaped."""
+
+import time
+from itertools import islice
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from agent import search
+from situate.web import shapes
+from situate.web.backend import Reading, answer
+from situate.web.parameters import Cursor, Id, Limit, Moment, Name, Scope
+from situate.web.routes.audit import inclusion
+from situate.web.routes.decisions import numbered
+from store import cases
+from store.audit import NotFound
+from store.browsing import newest_cases
+from store.head import Head
+from store.ledger import Entry
+from store.sql import from_json
+
+router = APIRouter(tags=["cases"])
+
+_TRACING_SECONDS = 0.15
+_TRACED_AT_ONCE = 25
+
+
+def _shown(case: Entry) -> dict[str, Any]:
+    details = from_json(case.details)
+    shown = {name: getattr(case, name) for name in ("id", "time", "asset", "text", "mode", "label")}
+    return shown | {"fields": details.get("fields", {}), "by": details.get("by")}
+
+
+@router.get("/cases", response_model=shapes.Page[shapes.Case])
+def list_cases(
+    backend: Reading,
+    asset: Scope = "",
+    mode: Name | None = None,
+    label: Name | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> Response:
+    """The cases that stand, the last learned first."""
+    with backend.store.read() as connection:
+        found = newest_cases(
+            connection,
+            limit + 1,
+            before=cursor,
+            scope=asset,
+            mode=mode,
+            label=label,
+            period=(since, until),
+        )
+    places = list(found)[:limit]
+    onward = places[-1] if len(found) > limit else None
+    return answer({"items": [_shown(found[place]) for place in places], "next": onward})
+
+
+@router.get("/case", response_model=shapes.ProvedCase)
+def read_case(backend: Reading, id: Id) -> Response:
+    """A case's latest version, with the proof that it is in the ledger."""
+    with backend.store.read() as connection:
+        if (history := cases.histories(connection, [id]).get(id)) is None:
+            raise NotFound(f"there is no case {id!r}")
+        head = Head.load(connection)
+        proof = inclusion(connection, history.place, head.size, head.root)
+    return answer(_shown(history.case) | {"standing": not history.retraction, "proof": proof})
+
+
+@router.get("/case/decisions", response_model=shapes.Page[shapes.Shaped])
+def list_shaped(backend: Reading, id: Id, cursor: Cursor = None) -> Response:
+    """Decisions that had this case among the ten that shaped them most, newest first.
+
+    Each decision is recomputed, so a page holds what a short time could find, and may be empty.
+    """
+    if (earliest := next(backend.auditor.shaped_by(id), None)) is None:
+        return answer({"items": [], "next": None})
+    with backend.store.read() as connection:
+        end = Head.load(connection).decisions + 1
+    first, before = earliest[0].number, end if cursor is None else min(cursor, end)
+    deadline, items = time.monotonic() + _TRACING_SECONDS, []
+    while before > first:
+        start = max(before - _TRACED_AT_ONCE, first)
+        onward = backend.auditor.shaped_by(id, after=start - 1)
+        run = list(islice(onward, before - start))  # Decisions are numbered without gaps.
+        items += [numbered(one) | {"contribution": share} for one, share in run[::-1] if share]
+        before = start
+        if time.monotonic() > deadline:
+            break
+    return answer({"items": items, "next": before if before > first else None})
+
+
+@router.get("/search", response_model=shapes.Results)
+def search_cases(
+    backend: Reading,
+    q: Annotated[str, Query(description="A phrase.")] = "",
+    role: Annotated[tuple[str, ...], Query(description="Such as `symptom=oil mist`.")] = (),
+    without: Annotated[tuple[str, ...], Query(alias="not", description="Evidence against.")] = (),
+    asset: Scope = "",
+    mode: Name | None = None,
+    label: Name | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    by_words: bool = False,
+    limit: Limit = 10,
+) -> Response:
+    """Find cases by meaning. `note` says why there are no hits, or why it went by words."""
+    roles = tuple(map(search.parse_role, role))
+    filters = (mode, label, asset or None, since, until)
+    query = search.Query(q, roles, without, *filters, limit, by_words)
+    return answer(backend.searcher.search(query).to_dict())

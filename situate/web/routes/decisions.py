@@ -1,0 +1,144 @@
+"""Decisions out: in pages, as a live stream, and for one incident."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Annotated, Any, Literal
+
+import orjson
+from fastapi import APIRouter, Depends, Header, Response
+from fastapi.responses import StreamingResponse
+from starlette.concurrency import run_in_threadpool
+
+from agent.decisions import Action, Decision
+from situate.web import shapes
+from situate.web.backend import Backend, Reading, answer
+from situate.web.parameters import Cursor, Id, Limit, Moment, Name, OptionalNumber, Scope, paged
+from store import journal, review
+from store.audit import NotFound
+from store.browsing import DecisionPage, decision_page
+from store.database import StoreUnavailable
+from store.journal import DecisionFilter
+
+router = APIRouter(tags=["decisions"])
+
+_LOOK_EVERY = 0.2
+_HEARTBEAT = 4.0
+
+
+async def _filter(
+    incident: Id | None = None,
+    asset: Scope = "",
+    mode: Name | None = None,
+    action: Action | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    latest: bool = False,
+) -> DecisionFilter:
+    return DecisionFilter(incident, asset, mode, action, since, until, latest)
+
+
+Wanted = Annotated[DecisionFilter, Depends(_filter)]
+
+
+def numbered(decision: Decision) -> dict[str, Any]:
+    return decision.to_dict() | {"number": decision.number}
+
+
+def _page(
+    backend: Backend, wanted: DecisionFilter, cursor: int | None, limit: int, newest_first: bool
+) -> DecisionPage:
+    with backend.store.read() as connection:
+        return decision_page(connection, wanted, cursor, limit, newest_first)
+
+
+@router.get("/decisions", response_model=shapes.DecisionPage)
+def list_decisions(
+    backend: Reading,
+    wanted: Wanted,
+    order: Literal["newest", "oldest"] = "newest",
+    cursor: Cursor = None,
+    limit: Limit = 100,
+) -> Response:
+    """A page may be short or empty and not be the last: go on until `next` is null."""
+    page = _page(backend, wanted, cursor, limit, order == "newest")
+    items = [numbered(decision) for decision in page.decisions]
+    return answer({"items": items, "next": page.cursor, "latest": page.latest})
+
+
+@router.get(
+    "/decisions/stream",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/event-stream": {}}}},
+)
+def stream_decisions(
+    backend: Reading,
+    wanted: Wanted,
+    after: OptionalNumber = None,
+    last_event_id: Annotated[int | None, Header(ge=0, le=2**62)] = None,
+) -> StreamingResponse:
+    """Server-sent events: each decision after that number, or from now on, by any process."""
+    start = after if last_event_id is None else last_event_id
+    if start is None:
+        start = _page(backend, DecisionFilter(), None, 1, True).latest
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingResponse(_follow(backend, wanted, start), 200, headers, "text/event-stream")
+
+
+async def _follow(backend: Backend, wanted: DecisionFilter, after: int) -> AsyncIterator[bytes]:
+    written = -_HEARTBEAT
+    # The status has gone out, so all that is left is to end. The client connects again.
+    with suppress(StoreUnavailable):
+        while not backend.stopping.is_set():
+            page = await run_in_threadpool(_page, backend, wanted, after, 500, False)
+            after = page.cursor or max(page.latest, after)
+            if page.decisions or time.monotonic() - written > _HEARTBEAT:
+                # An id with no data moves a client's place on, and shows that the line is alive.
+                yield b"".join(map(_event, page.decisions)) or b"id: %d\n\n" % after
+                written = time.monotonic()
+            if not page.cursor:
+                await asyncio.sleep(_LOOK_EVERY)
+
+
+def _event(decision: Decision) -> bytes:
+    return b"id: %d\ndata: %b\n\n" % (decision.number, orjson.dumps(numbered(decision)))
+
+
+@router.get("/incident", response_model=shapes.Incident)
+def read_incident(backend: Reading, id: Id) -> Response:
+    """An incident's revisions, oldest first, and the labels that they were given."""
+    with backend.store.read() as connection:
+        if not (revisions := journal.revisions(connection, [id]).get(id)):
+            raise NotFound(f"there is no incident {id!r}")
+        decisions = [judged.decision for judged in revisions]
+        given = review.answers(connection, [decision.number for decision in decisions])
+    return answer(
+        {
+            "id": id,
+            "fields": revisions[0].incident.fields,
+            "cleared_at": revisions[0].cleared,
+            "decisions": [decision.to_dict() for decision in decisions],
+            "answers": [
+                {"revision": decision.revision} | given[decision.number]._asdict()
+                for decision in decisions
+                if decision.number in given
+            ],
+        }
+    )
+
+
+@router.get("/held", response_model=shapes.HeldPage)
+def list_held(backend: Reading, cursor: Cursor = None, limit: Limit = 100) -> Response:
+    """Open incidents that are quiet now, but would not be once their mode ends."""
+    held, complete = backend.holding.held()
+    shown, onward = paged(held, cursor, limit)
+    items = [
+        {
+            "decision": decision.to_dict(),
+            "until": until,
+            "then": {"mode": mode, "label": verdict.label, "action": verdict.action},
+        }
+        for decision, until, mode, verdict in shown
+    ]
+    return answer({"items": items, "next": onward, "total": len(held), "complete": complete})

@@ -1,0 +1,34 @@
+"""What a console needs to know before it shows anything."""
+
+from fastapi import APIRouter, Request, Response
+
+from situate.web import shapes
+from situate.web.backend import Reading, answer, caller_of
+from store import names, review
+
+router = APIRouter(tags=["session"])
+
+
+@router.get("/session", response_model=shapes.Session)
+def read_session(request: Request, backend: Reading) -> Response:
+    """Who is calling, the names in use, what is waiting or failing, and the server's time."""
+    caller, settings = caller_of(request), backend.settings
+    with backend.store.read() as connection:
+        modes, labels = names.known(connection, "mode"), names.known(connection, "label")
+        to_review = review.count_waiting(connection, 1_000)
+    problems = backend.service.runtime.problems()
+    return answer(
+        {
+            "name": caller.name,
+            "role": caller.role,
+            "banner": backend.banner,
+            "modes": sorted(modes | {settings.default_mode}),
+            "default_mode": settings.default_mode,
+            "labels": sorted(labels),
+            "quiet_labels": settings.quiet_labels,
+            "miss_budget": settings.miss_budget,
+            "to_review": to_review,
+            "problems": [f"{duty} is failing: {why}" for duty, why in problems.items()],
+            "time": backend.processor.now(),
+        }
+    )

@@ -1,0 +1,252 @@
+"""What the API answers with, for the OpenAPI document."""
+
+from datetime import datetime
+from typing import Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from agent.decisions import Action, Cause, Reason
+from agent.values import Fields
+from situate.web.access import Role
+
+_T = TypeVar("_T")
+ChangeState = Literal["planned", "in_force", "ended"]
+
+
+class Error(BaseModel):
+    detail: str
+
+
+class Page(BaseModel, Generic[_T]):
+    items: list[_T]
+    next: int | None = Field(description="The next page's `cursor`, or null after the last.")
+
+
+class Checkpoint(BaseModel):
+    size: int
+    root: str
+
+
+class Decision(BaseModel):
+    id: str
+    incident: str
+    revision: int
+    cause: Cause
+    time: datetime
+    decided_at: datetime
+    asset: str
+    text: str
+    ongoing: bool
+    mode: str
+    modes: dict[str, float] | None = None
+    change: str | None
+    label: str | None
+    action: Action
+    reason: Reason
+    confidence: float
+    novel: bool
+    scores: dict[str, float]
+    ledger: Checkpoint
+
+
+class NumberedDecision(Decision):
+    number: int = Field(description="Its place among the store's decisions, from 1.")
+
+
+class DecisionPage(Page[NumberedDecision]):
+    latest: int = Field(description="The number of the store's newest decision.")
+
+
+class Notice(BaseModel):
+    source: str
+    position: int = Field(description="The event's place in the request, from 1.")
+    message: str
+
+
+class Reject(Notice):
+    cause: str
+
+
+class Reply(BaseModel):
+    decisions: list[Decision]
+    rejected: list[Reject]
+    notices: list[Notice] | None = None
+
+
+class Revised(BaseModel):
+    before: Action | None
+    after: Decision
+
+
+class Preview(BaseModel):
+    changed: int = Field(description="How many incidents would get another action.")
+    items: list[Revised]
+    rejected: list[Reject]
+    warnings: list[str]
+
+
+class Answer(BaseModel):
+    revision: int
+    label: str
+    by: str | None
+    case: str
+
+
+class Incident(BaseModel):
+    id: str
+    fields: Fields
+    cleared_at: datetime | None
+    decisions: list[Decision]
+    answers: list[Answer]
+
+
+class Prospect(BaseModel):
+    mode: str
+    label: str | None
+    action: Action
+
+
+class Held(BaseModel):
+    decision: Decision
+    until: datetime | None
+    then: Prospect
+
+
+class HeldPage(Page[Held]):
+    total: int
+    complete: bool = Field(description="False if there were too many open incidents to check.")
+
+
+class Change(BaseModel):
+    id: str
+    scope: str
+    mode: str
+    time: datetime
+    end: datetime | None = Field(description="After amendments and later changes.")
+    state: ChangeState
+    by: str | None
+    reason: str | None
+
+
+class Stretch(BaseModel):
+    mode: str
+    start: datetime
+    end: datetime
+
+
+class Node(BaseModel):
+    path: str
+    has_children: bool
+    mode: str
+    change: Change | None
+    spans: list[Stretch]
+
+
+class Branch(Page[Node]):
+    scope: Node
+
+
+class Inclusion(Checkpoint):
+    """An RFC 6962 audit path. Hashes are in hexadecimal."""
+
+    index: int
+    leaf: str = Field(description="The entry's canonical JSON.")
+    fingerprint: str
+    path: list[str]
+    valid: bool
+
+
+class Consistency(BaseModel):
+    old: Checkpoint
+    new: Checkpoint
+    path: list[str]
+
+
+class Explanation(BaseModel):
+    """All that `situate explain --json` gives, and more."""
+
+    model_config = ConfigDict(extra="allow")
+
+    decision: Decision
+    reproduced: bool
+    margin: float
+    cases: list[dict[str, Any]]
+    rest: float
+    facts: list[dict[str, Any]]
+    precedents: list[dict[str, Any]]
+    other_modes: dict[str, str | None]
+    change: Change | None
+    proofs: dict[Literal["mode", "fit", "case"], Inclusion]
+
+
+class Case(BaseModel):
+    id: str
+    time: datetime
+    asset: str
+    text: str
+    mode: str
+    label: str
+    fields: Fields
+    by: str | None
+
+
+class ProvedCase(Case):
+    standing: bool = Field(description="False once it is retracted.")
+    proof: Inclusion
+
+
+class Shaped(NumberedDecision):
+    contribution: float
+
+
+class Results(BaseModel):
+    method: Literal["meaning", "words"]
+    note: str | None
+    hits: list[dict[str, Any]]
+
+
+class ToReview(BaseModel):
+    decision: Decision
+    fields: Fields
+    group: str | None = Field(description="Equal for reports with the same mode and words.")
+
+
+class Interval(BaseModel):
+    rate: float
+    low: float
+    high: float
+
+
+class MissRate(BaseModel):
+    checked: int
+    missed: int
+    of_quiet: Interval | None
+    of_attention: Interval | None
+
+
+class Review(BaseModel):
+    items: list[ToReview]
+    spot_checks: list[ToReview]
+    miss_rate: MissRate
+
+
+class Drawn(BaseModel):
+    drawn: int
+
+
+class Advice(BaseModel):
+    items: list[dict[str, Any]]
+
+
+class Session(BaseModel):
+    name: str | None
+    role: Role
+    time: datetime
+    banner: str | None
+    modes: list[str]
+    default_mode: str
+    labels: list[str]
+    quiet_labels: list[str]
+    miss_budget: float
+    to_review: int = Field(description="Counted up to 1,000.")
+    problems: list[str] = Field(description="Background work that is failing, and why.")

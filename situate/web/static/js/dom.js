@@ -1,0 +1,57 @@
+// Builds elements. A string always becomes a text node, so no text can turn into markup.
+
+/** `h("a.plain", {href}, "text", child)`: a tag with classes, then attributes, then children. */
+export function h(name, ...children) {
+  const [tag, ...classes] = name.split(".");
+  const element = document.createElement(tag);
+  if (classes.length) element.className = classes.join(" ");
+  const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  for (const [key, value] of Object.entries(attributes)) {
+    if (value == null || value === false) continue;
+    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    else if (key.startsWith("--")) element.style.setProperty(key, value);
+    else element.setAttribute(key, value === true ? "" : value);
+  }
+  element.append(...nodes(children));
+  return element;
+}
+
+function nodes(children) {
+  return children.flat(Infinity).filter((child) => child != null && child !== false);
+}
+
+/** Replaces the children. If one had the focus, its successor with the same `data-key` gets it. */
+export function fill(element, ...children) {
+  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  element.replaceChildren(...nodes(children));
+  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+  return element;
+}
+
+export function card(title, about, ...children) {
+  const header = h("header", h("h2", title), about && h("p.soft", about));
+  return h("section.card", { "aria-label": title }, header, children);
+}
+
+export function heading(title, about, ...buttons) {
+  return h("div.heading", h("div", h("h1", title), h("p", about)), h("div.row", buttons));
+}
+
+export function empty(title, about) {
+  return h("p.empty", h("strong", title), about);
+}
+
+export function field(name, input, hint) {
+  input.setAttribute("aria-label", name);
+  return h("label.field", h("span", name), input, hint && h("small", hint));
+}
+
+/** A list of names and values, without the pairs that have no value. */
+export function facts(pairs) {
+  const known = pairs.filter(([, value]) => value != null && value !== "");
+  return h("dl.facts", known.map(([name, value]) => [h("dt", name), h("dd", value)]));
+}
+
+export function options(pairs, chosen) {
+  return pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+}

@@ -1,0 +1,63 @@
+// Numbers, times and addresses as people read them. Times are in the browser's zone.
+
+import { query } from "./api.js";
+import { h } from "./dom.js";
+import { now } from "./session.js";
+
+const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+const DAY = { day: "numeric", month: "short" };
+const formats = Object.fromEntries(
+  Object.entries({
+    today: CLOCK,
+    thisYear: { ...DAY, ...CLOCK },
+    other: { ...DAY, year: "numeric", ...CLOCK },
+    full: { dateStyle: "medium", timeStyle: "long", hourCycle: "h23" },
+  }).map(([name, parts]) => [name, new Intl.DateTimeFormat(undefined, parts)]),
+);
+
+/** A time with as much of its date as differs from today's. */
+export function shortTime(value) {
+  const [date, today] = [new Date(value), now()];
+  if (date.toDateString() === today.toDateString()) return formats.today.format(date);
+  return formats[date.getFullYear() === today.getFullYear() ? "thisYear" : "other"].format(date);
+}
+
+export const fullTime = (value) => formats.full.format(new Date(value));
+
+export function time(value) {
+  return h("time", { datetime: value, title: fullTime(value) }, shortTime(value));
+}
+
+/** "in 3 h" or "2 days ago". */
+export function fromNow(value) {
+  const minutes = (new Date(value) - now()) / 60_000;
+  const size = Math.abs(minutes);
+  if (size < 1) return minutes > 0 ? "in under a minute" : "just now";
+  let span = `${Math.round(size / 1440)} days`;
+  if (size < 90) span = `${Math.round(size)} min`;
+  else if (size < 48 * 60) span = `${Math.round(size / 60)} h`;
+  return minutes > 0 ? `in ${span}` : `${span} ago`;
+}
+
+/** The value of a datetime-local input for that time. */
+export function inputTime(value) {
+  const date = new Date(value);
+  return new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+export const fromInput = (value) => (value ? new Date(value).toISOString() : undefined);
+export const percent = (share, digits = 0) => `${(share * 100).toFixed(digits)}%`;
+export const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(3)}`;
+export const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
+export const scopeName = (scope) => scope || "All assets";
+
+/** Confidence is never certainty, so it is not rounded up to 100%. */
+export const confidence = (share) => (share >= 0.995 ? "over 99%" : percent(share));
+
+/** The parts that are there, with dots between them. */
+export function dotted(...parts) {
+  return parts.filter(Boolean).flatMap((part, index) => (index ? [" · ", part] : [part]));
+}
+
+export const auditLink = ({ incident, revision }) => `#/audit${query({ incident, revision })}`;
+export const caseLink = (id) => `#/case${query({ id })}`;

@@ -1,0 +1,28 @@
+// Line icons on a 16 by 16 grid. Each stands beside a word, so screen readers skip it.
+
+const RING = "M8 1.8a6.2 6.2 0 1 0 0 12.4A6.2 6.2 0 0 0 8 1.8z";
+const PATHS = {
+  alert: "M8 2 1.5 13.5h13zM8 6.5v3M8 11.5v.01",
+  review: "M8 1l7 7-7 7-7-7zM6.5 6.7a1.5 1.5 0 1 1 2.2 1.3c-.4.2-.7.5-.7.9M8 11v.01",
+  quiet: `${RING}M5.5 8h5`,
+  info: `${RING}M8 7.5V11M8 5v.01`,
+  live: "M1.5 8h3l2-5 3 10 2-5h3",
+  modes: "M1.5 12h4V4h5v8h4",
+  queue: "M2 9.5 4 3h8l2 6.5V13H2zM2 9.5h3.5l1 1.5h3l1-1.5H14",
+  search: "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM10.5 10.5 14 14",
+  person: "M8 2.5a2.6 2.6 0 1 0 0 5.2 2.6 2.6 0 0 0 0-5.2zM3 13.5c.6-4.2 9.4-4.2 10 0",
+  chevron: "M6 3.5 10.5 8 6 12.5",
+  arrow: "M3 8h10M9.5 4.5 13 8l-3.5 3.5",
+  check: "M3 8.5 6.5 12 13 4.5",
+  plus: "M8 3v10M3 8h10",
+};
+
+export function icon(name) {
+  const make = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
+  const svg = make("svg");
+  svg.setAttribute("class", "icon");
+  svg.setAttribute("viewBox", "0 0 16 16");
+  svg.setAttribute("aria-hidden", "true");
+  svg.appendChild(make("path")).setAttribute("d", PATHS[name]);
+  return svg;
+}

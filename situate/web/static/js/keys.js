@@ -1,0 +1,48 @@
+// Single-key shortcuts. None fires in a text box or under a dialog.
+
+import { facts, h } from "./dom.js";
+import { openDialog } from "./parts/dialog.js";
+
+export function onKey(handle, signal) {
+  const listen = (event) => {
+    const typing = event.target.closest?.("input, select, textarea");
+    const chord = event.ctrlKey || event.metaKey || event.altKey;
+    if (typing || chord || document.querySelector("dialog[open]")) return;
+    if (handle(event)) event.preventDefault();
+  };
+  document.addEventListener("keydown", listen, { signal });
+}
+
+/** Binds keys by their character: `{j: next, k: previous}`. */
+export function bindKeys(actions, signal) {
+  onKey((event) => {
+    const action = actions[event.key.toLowerCase()];
+    action?.(event);
+    return Boolean(action);
+  }, signal);
+}
+
+/** Moves the focus to the next or the previous link of a list. */
+export function step(list, by) {
+  const links = [...list.querySelectorAll("a")];
+  const at = links.indexOf(document.activeElement);
+  links[at < 0 ? 0 : at + by]?.focus();
+}
+
+export function showKeys() {
+  const keys = [
+    ["l", "Live"],
+    ["m", "Modes"],
+    ["r", "Review"],
+    ["/", "Search the cases"],
+    ["j k", "Next and previous, in the feed and the review queue"],
+    ["p", "Pause or resume the feed"],
+    ["s", "Switch a mode, on the Modes page"],
+    ["1 … 9", "Label the incident on show"],
+    ["Shift 1 … 9", "Label it and the reports like it"],
+    ["u", "Undo the last label"],
+    ["a", "Open the audit page, from the review queue"],
+  ];
+  const body = facts(keys.map(([key, does]) => [h("kbd", key), does]));
+  openDialog({ title: "Keyboard", body });
+}

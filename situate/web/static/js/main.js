@@ -1,0 +1,68 @@
+// Starts the console, and shows the page that the address names.
+
+import { empty, fill, h } from "./dom.js";
+import { drawFrame, markPage } from "./frame.js";
+import { bindKeys, showKeys } from "./keys.js";
+import { auditPage } from "./pages/audit.js";
+import { casePage } from "./pages/case.js";
+import { livePage } from "./pages/live.js";
+import { modesPage } from "./pages/modes.js";
+import { reviewPage } from "./pages/review.js";
+import { searchPage } from "./pages/search.js";
+import { signInPage } from "./pages/sign-in.js";
+import { loadSession } from "./session.js";
+import { pause } from "./timing.js";
+
+// A page is `async (parameters, signal) => element`. The signal aborts when the page is left.
+const PAGES = new Map([
+  ["live", ["Live", livePage]],
+  ["modes", ["Modes", modesPage]],
+  ["review", ["Review", reviewPage]],
+  ["cases", ["Cases", searchPage]],
+  ["case", ["Case", casePage]],
+  ["audit", ["Audit", auditPage]],
+]);
+
+const main = document.getElementById("page");
+let visit = new AbortController();
+
+async function showPage() {
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  const [path, search] = location.hash.replace(/^#\/?/, "").split("?");
+  const name = PAGES.has(path) ? path : "live";
+  const [title, page] = PAGES.get(name);
+  document.querySelector("dialog[open]")?.close();
+  markPage(name);
+  main.setAttribute("aria-busy", "true");
+  const content = await page(Object.fromEntries(new URLSearchParams(search)), signal).catch(failed);
+  if (signal.aborted) return;
+  document.title = `${title} · Situate`;
+  main.removeAttribute("aria-busy");
+  fill(main, content);
+  scrollTo(0, 0);
+  (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+}
+
+function failed(error) {
+  if (!("status" in error) && error.name !== "AbortError") reportError(error);
+  const again = h("footer", h("button", { onclick: showPage }, "Try again"));
+  return h("div.card", empty("This page cannot be shown", error.message), again);
+}
+
+async function start() {
+  try {
+    await loadSession();
+    await drawFrame();
+  } catch (error) {
+    if (error.status === 401) return fill(main, signInPage()).querySelector("input").focus();
+    fill(main, empty(error.message, "Trying again…"));
+    return pause(2000).then(start);
+  }
+  const go = (name) => () => (location.hash = `#/${name}`);
+  bindKeys({ l: go("live"), m: go("modes"), r: go("review"), "/": go("cases"), "?": showKeys });
+  addEventListener("hashchange", showPage);
+  return showPage();
+}
+
+start();

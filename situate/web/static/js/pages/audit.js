@@ -1,0 +1,128 @@
+// Why one decision came out as it did, recomputed from the ledger as it stood then.
+
+import { get } from "../api.js";
+import { card, empty, facts, fill, h } from "../dom.js";
+import { auditLink, caseLink, confidence, dotted, fullTime, percent, signed, time } from "../format.js";
+import { actionBadge, labelBadge, modeBadge, note } from "../parts/badges.js";
+import { bars, factBars } from "../parts/bars.js";
+import { check, ledgerFacts, proofDetails } from "../parts/proof.js";
+import { CAUSES } from "../parts/words.js";
+import { keepFresh } from "../timing.js";
+import { answerRow } from "./answer.js";
+
+export async function auditPage({ incident, revision }, signal) {
+  const audit = await get("explanation", { incident, revision }, signal);
+  const { decision } = audit;
+  const [outdated, revisions] = [h("div.stack"), h("div")];
+  const answer = answerRow(decision, signal);
+  const draw = (history) => {
+    fill(outdated, laterNote(decision, history.decisions.at(-1)));
+    fill(revisions, revisionsCard(decision, history));
+    // An alert that a label raised has the answer of the decision that it overruled.
+    const own = history.decisions.findLast((one) => one.revision <= decision.revision && one.cause !== "label");
+    answer.show(history.answers.find((given) => given.revision === own.revision));
+  };
+  const history = () => get("incident", { id: decision.incident }, signal);
+  const { fields } = await history();
+  await keepFresh(history, draw, signal);
+  return h(
+    "div.stack",
+    outdated,
+    verdictCard(audit, answer.element),
+    h(
+      "div.columns",
+      h("div.stack", evidence(audit), precedentsCard(audit.precedents)),
+      h("div.stack.side", otherModesCard(audit), revisions, detailsCard(audit, fields), proofCard(audit)),
+    ),
+  );
+}
+
+function laterNote(decision, latest) {
+  if (latest.revision === decision.revision) return null;
+  const link = h("a", { href: auditLink(latest), "data-key": "latest" }, "Open the latest");
+  return note(["This decision has been revised. It is now ", actionBadge(latest.action)], link);
+}
+
+function verdictCard({ decision, why }, answer) {
+  const { action, mode, modes, asset, text } = decision;
+  const about = dotted(asset, time(decision.time), decision.ongoing && "ongoing");
+  const body = h(
+    "div.body.stack",
+    h("div.row", actionBadge(action), modeBadge(mode, modes), h("span.soft", about)),
+    h(text.length > 160 ? "h1.report.long" : "h1.report", text),
+    h("p.why", why.join(" ")),
+    answer,
+  );
+  return h("section.card.verdict", { "aria-label": "Decision" }, body);
+}
+
+function evidence({ best, second, margin, cases, rest, facts: pieces }) {
+  if (!cases.length) return h("div.card", empty("No case had a say", "Label this incident, and it will be one."));
+  const sides = `Right is for “${best}”${second ? `, left for “${second}”` : ""}.`;
+  const about = `${sides} They add up to the margin, ${signed(margin)}.`;
+  const rows = cases.map((one) => [
+    [h("a.clamp", { href: caseLink(one.id) }, one.text), h("p.soft", dotted(one.label, one.mode))],
+    one.contribution,
+  ]);
+  return h(
+    "div.pair",
+    card("Words and fields", about, h("div.body", factBars(pieces, 14))),
+    card("Cases", about, h("div.body", bars([...rows, [h("span.soft", "all other cases"), rest]]))),
+  );
+}
+
+function precedentsCard(precedents) {
+  const rows = precedents.map(({ id, text, mode, label, similarity }) =>
+    h(
+      "li.row.apart",
+      h("a.clamp", { href: caseLink(id) }, text),
+      h("div.row", labelBadge(label), modeBadge(mode), h("span.soft.number", `${percent(similarity)} alike`)),
+    ),
+  );
+  return rows.length > 0 && card("Precedents", "The cases most like this report.", h("ul.list", rows));
+}
+
+function otherModesCard({ other_modes, other_actions }) {
+  const rows = Object.entries(other_modes).map(([mode, label]) =>
+    h("li.row.apart", modeBadge(mode), h("div.row", h("span.soft", label), actionBadge(other_actions[mode]))),
+  );
+  return rows.length > 0 && card("In other modes", "What the same report would have got.", h("ul.list", rows));
+}
+
+function revisionsCard(shown, { decisions, cleared_at }) {
+  const rows = decisions.map((one) =>
+    h(
+      "li.row",
+      { "aria-current": one.revision === shown.revision && "true" },
+      actionBadge(one.action),
+      h("a", { href: auditLink(one), "data-key": one.id }, `${one.mode}, ${CAUSES[one.cause]}`),
+      h("span.soft", time(one.time)),
+    ),
+  );
+  const cleared = cleared_at && h("li.soft", "Cleared at ", time(cleared_at));
+  return card("Revisions", null, h("ol.list", rows, cleared));
+}
+
+function detailsCard({ decision, threshold, change }, fields) {
+  const source = change && dotted(change.scope || "all assets", change.by, change.reason);
+  const details = facts([
+    ["Incident", h("code", decision.incident)],
+    ["Decided", fullTime(decision.decided_at)],
+    ["Label", decision.label && `${decision.label}, ${confidence(decision.confidence)} sure`],
+    ["Quiet needs", threshold == null ? null : `a lead of over ${threshold.toFixed(2)}`],
+    ["Mode set on", source],
+    ...Object.entries(fields).map(([name, value]) => [name, String(value)]),
+  ]);
+  return card("Details", null, h("div.body", details));
+}
+
+function proofCard({ decision, reproduced, proofs }) {
+  const names = { mode: "Its mode change", fit: "Its fit", case: "Its strongest case" };
+  const body = h(
+    "div.body.stack",
+    check(reproduced, "Recomputed, with the same result", "Recomputing gives another result. Run situate verify."),
+    Object.entries(proofs).map(([kind, proof]) => proofDetails(names[kind], proof)),
+    ledgerFacts(decision.ledger),
+  );
+  return card("Proof", "Against the ledger as it stood then.", body);
+}

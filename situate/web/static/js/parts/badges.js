@@ -1,0 +1,31 @@
+// Actions, modes and labels. Each is a word first: colour only repeats it.
+
+import { h } from "../dom.js";
+import { percent } from "../format.js";
+import { icon } from "../icons.js";
+import { session } from "../session.js";
+
+export const ACTIONS = { alert: "Alert", review: "Review", quiet: "Quiet" };
+const TONES = 5;
+
+export function actionBadge(action) {
+  return h(`span.action.${action}`, icon(action), ACTIONS[action]);
+}
+
+/** A mode's colour. The default mode has none. */
+export function tone(mode) {
+  if (mode === session.default_mode) return "var(--soft)";
+  const others = session.modes.filter((name) => name !== session.default_mode);
+  return `var(--tone-${(others.indexOf(mode) + TONES) % TONES})`;
+}
+
+export function modeBadge(mode, mixture) {
+  const share = mixture ? ` ${percent(mixture[mode])}` : "";
+  return h("span.mode", { "--tone": tone(mode) }, mode + share);
+}
+
+export const labelBadge = (label) => h("span.label", label ?? "no label");
+
+export function note(content, button) {
+  return h("div.note", icon("info"), h("div", content), button);
+}

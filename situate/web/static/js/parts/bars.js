@@ -1,0 +1,30 @@
+// Contributions as bars: to the right for the outcome, to the left against it.
+
+import { h } from "../dom.js";
+import { signed } from "../format.js";
+
+/** `rows` are `[what, contribution]`. The largest fills its half. */
+export function bars(rows) {
+  const largest = Math.max(...rows.map(([, value]) => Math.abs(value))) || 1;
+  const bar = (value) => h(value < 0 ? "span.against" : "span.for", { "--size": Math.abs(value) / largest });
+  return h(
+    "ul.bars",
+    rows.map(([what, value]) =>
+      h("li", h("div", what), h("div.bar", bar(value)), h("span.number", signed(value))),
+    ),
+  );
+}
+
+/** The `top` facts that weigh most, and the others as one bar, so that the bars still add up. */
+export function factBars(facts, top) {
+  const sorted = facts.toSorted((a, b) => Math.abs(b.contribution) - Math.abs(a.contribution));
+  const rows = sorted.slice(0, top).map((fact) => [factName(fact), fact.contribution]);
+  const rest = sorted.slice(top).reduce((sum, fact) => sum + fact.contribution, 0);
+  if (sorted.length > top) rows.push([h("span.soft", `${sorted.length - top} more`), rest]);
+  return bars(rows);
+}
+
+function factName({ role, value }) {
+  if (role === "baseline") return h("span.soft", "baseline");
+  return h("span.clamp", role !== "text" && h("span.soft", `${role}: `), String(value));
+}

@@ -1,0 +1,24 @@
+// One decision in a list. The whole row leads to its audit page.
+
+import { h } from "../dom.js";
+import { auditLink, dotted, time } from "../format.js";
+import { actionBadge, modeBadge } from "./badges.js";
+import { briefReason, CAUSES } from "./words.js";
+
+export function decisionRow(decision) {
+  const { action, asset, ongoing, revision, cause } = decision;
+  const about = dotted(
+    asset,
+    ongoing && "ongoing",
+    revision > 0 && h("strong", `revision ${revision}, ${CAUSES[cause]}`),
+    briefReason(decision),
+  );
+  return h(
+    `li.decision.${action}`,
+    { "data-number": decision.number },
+    actionBadge(action),
+    h("div", h("a.clamp", { href: auditLink(decision) }, decision.text), h("p.soft", about)),
+    modeBadge(decision.mode, decision.modes),
+    time(decision.time),
+  );
+}

@@ -1,0 +1,36 @@
+// A modal form. It stays open, with the reason, if what it sends is refused.
+
+import { fill, h } from "../dom.js";
+
+export function openDialog({ title, body, verb, submit }) {
+  const failure = h("p.failure", { role: "alert" });
+  const confirm = verb && h("button.primary", verb);
+  const dismiss = h("button", { type: "button", onclick: () => dialog.close() }, "Close");
+  const opener = document.activeElement?.dataset.key;
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    confirm.disabled = true;
+    try {
+      await submit();
+      dialog.close();
+    } catch (error) {
+      fill(failure, error.message);
+      confirm.disabled = false;
+      confirm.focus();
+    }
+  }
+
+  function onclose() {
+    dialog.remove();
+    // The page goes on refreshing underneath, so the button that opened this may be a new one.
+    if (opener) document.querySelector(`[data-key="${CSS.escape(opener)}"]`)?.focus();
+  }
+
+  const footer = h("footer.row", dismiss, confirm);
+  const form = h("form.stack", { onsubmit }, h("h2", title), body, failure, footer);
+  const dialog = h("dialog", { "aria-label": title, onclose }, form);
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}

@@ -1,0 +1,29 @@
+// A decision's reason and cause, in plain words.
+
+const REASONS = {
+  no_cases: ["no cases to go by", "There are no cases in this mode to go by yet."],
+  conflict: ["id used twice", "Its id was already used by an incident with other content."],
+  rule: ["never quiet", "A site rule says that such a report never goes quiet."],
+  novel: ["unfamiliar wording", "Too many of its words are in no case of this mode."],
+  warning_word: ["warning word", "It has a word that is found only in cases that needed attention."],
+  too_close: ["too close to call", "It is too close to call within the miss budget."],
+};
+
+export const CAUSES = {
+  arrival: "on arrival",
+  late_mode: "mode corrected",
+  mode_change: "mode changed",
+  label: "raised by a label",
+};
+
+/** Why a decision is up for review, in a few words. */
+export const briefReason = (decision) => REASONS[decision.reason]?.[0];
+
+export function fullReason({ action, reason, cause, label, mode }) {
+  if (cause === "label") return `It was quiet and still open when it was labelled “${label}”.`;
+  const like = `In ${mode}, reports like this were labelled “${label}”`;
+  if (action === "alert") return `${like}.`;
+  if (action === "quiet") return `${like}, and no guard objects to silence.`;
+  const doubt = REASONS[reason]?.[1] ?? reason;
+  return label ? `It leans to “${label}” in ${mode}, but a person should look. ${doubt}` : doubt;
+}

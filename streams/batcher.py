@@ -1,0 +1,119 @@
+"""Lets concurrent requests share a transaction, and so the cost of its commit."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from agent.decisions import Decision
+from agent.errors import SituateError
+from agent.events import Clear, Incident
+from store.database import StoreUnavailable
+from streams.outcome import Notice, Outcome, Reject
+from streams.records import Record
+
+SHARED_RECORDS = 2_000
+WAITING_RECORDS = 100_000
+
+
+class Busy(SituateError):
+    """Too much is waiting. Nothing of this request was taken, and a retry is safe."""
+
+
+class Reply(NamedTuple):
+    """One request's part of a committed batch."""
+
+    decisions: list[Decision]
+    rejects: list[Reject]
+    notices: list[Notice]
+
+
+class _Request(NamedTuple):
+    records: Sequence[Record]
+    sources: set[str]
+    shares: bool
+    reply: asyncio.Future[Reply]
+
+
+class Batcher:
+    """Whatever arrives during one commit goes into the next. A lone request waits for nothing.
+
+    Only incidents and clears share. A mode change holds for its whole batch, so in a shared
+    one it would reach incidents that were sent before it.
+    """
+
+    def __init__(self, process: Callable[[Sequence[Record]], Outcome]) -> None:
+        self._process = process
+        self._thread = ThreadPoolExecutor(1, "batcher")
+        self._queue: deque[_Request] = deque()
+        self._waiting = 0
+        self._draining: asyncio.Task[None] | None = None
+
+    async def submit(self, records: Sequence[Record]) -> Reply:
+        """Returns once the records are committed. Call it from one event loop."""
+        if self._waiting >= WAITING_RECORDS:
+            raise Busy(f"over {WAITING_RECORDS:,} events are waiting; send these again shortly")
+        shares = all(isinstance(record.event, Incident | Clear | None) for record in records)
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._queue.append(_Request(records, {record.source for record in records}, shares, reply))
+        self._waiting += len(records)
+        if self._draining is None or self._draining.done():
+            self._draining = asyncio.create_task(self._drain())
+        return await reply
+
+    async def close(self) -> None:
+        """Commits what has been submitted."""
+        if self._draining:
+            await self._draining
+        self._thread.shutdown()
+
+    async def _drain(self) -> None:
+        while self._queue:
+            group = self._next_group()
+            await self._commit(group)
+            self._waiting -= sum(len(request.records) for request in group)
+
+    def _next_group(self) -> list[_Request]:
+        group = [first := self._queue.popleft()]
+        size, sources = len(first.records), set(first.sources)
+        while first.shares and self._queue:
+            request = self._queue[0]
+            size += len(request.records)
+            # A reject finds its request by its source, so no two in a group have the same.
+            if not request.shares or size > SHARED_RECORDS or sources & request.sources:
+                break
+            sources |= request.sources
+            group.append(self._queue.popleft())
+        return group
+
+    async def _commit(self, group: list[_Request]) -> None:
+        records = [record for request in group for record in request.records]
+        loop = asyncio.get_running_loop()
+        try:
+            outcome = await loop.run_in_executor(self._thread, self._process, records)
+        except Exception as error:
+            if len(group) > 1 and not isinstance(error, StoreUnavailable):
+                for request in group:  # Only the request that is at fault may fail.
+                    await self._commit([request])
+                return
+            for request in group:
+                if not request.reply.cancelled():
+                    request.reply.set_exception(error)
+            return
+        start = 0
+        for request in group:
+            if not request.reply.cancelled():
+                request.reply.set_result(_own_part(request, start, outcome))
+            start += len(request.records)
+
+
+def _own_part(request: _Request, start: int, outcome: Outcome) -> Reply:
+    if not request.shares:
+        return Reply(outcome.decisions, outcome.rejects, outcome.notices)
+    places = range(start, start + len(request.records))
+    return Reply(
+        [decision for place in places for decision in outcome.answers.get(place, ())],
+        [reject for reject in outcome.rejects if reject.source in request.sources],
+        [notice for notice in outcome.notices if notice.source in request.sources],
+    )

@@ -1,0 +1,67 @@
+"""Finds the open incidents that are quiet only for as long as their mode lasts."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from agent.decisions import Decision, Verdict
+from agent.timeline import Timeline
+from store.browsing import open_incidents
+from store.head import Head
+from streams.processor import Processor
+
+CHECKED = 2_000
+"""How many of the newest open incidents are looked at."""
+_EDGES_AHEAD = 6
+
+
+class Held(NamedTuple):
+    decision: Decision
+    until: datetime | None
+    """None while its mode has no end."""
+    mode: str
+    verdict: Verdict
+    """What today's model says of it in the mode that follows."""
+
+
+class Holding:
+    def __init__(self, processor: Processor) -> None:
+        self._processor = processor
+        self._judged: tuple[int, dict[tuple[int, str], Verdict]] = (0, {})
+
+    def held(self) -> tuple[list[Held], bool]:
+        """Those that will be raised soonest come first. False if some were not looked at."""
+        processor, now = self._processor, self._processor.now()
+        with processor.store.read() as connection:
+            size, timeline = Head.load(connection).size, processor.timeline()
+            newest = open_incidents(connection, now, CHECKED + 1)
+        prospects = [
+            (judged, until, mode)
+            for judged in newest[-CHECKED:]
+            if judged.decision.action == "quiet"
+            for until, mode in _modes_ahead(timeline, judged.decision.asset, now)
+            if mode != judged.mode
+        ]
+        # Judging holds up batches, and consoles ask often. A verdict lasts until the ledger grows.
+        known = self._judged[1] if self._judged[0] == size else {}
+        asked = {(one.number, mode): one.question._replace(mode=mode) for one, _, mode in prospects}
+        verdicts = {key: known[key] for key in asked if key in known}
+        if new := [key for key in asked if key not in known]:
+            verdicts.update(zip(new, processor.what_if([asked[key] for key in new]), strict=True))
+        self._judged = (size, verdicts)
+
+        found: dict[int, Held] = {}
+        for judged, until, mode in prospects:
+            if (verdict := verdicts[judged.number, mode]).action != "quiet":
+                found.setdefault(judged.number, Held(judged.decision, until, mode, verdict))
+        ordered = sorted(found.values(), key=lambda one: (one.until is None, one.until or now))
+        return ordered, len(newest) <= CHECKED
+
+
+def _modes_ahead(
+    timeline: Timeline, asset: str, now: datetime
+) -> Iterator[tuple[datetime | None, str]]:
+    """Each coming mode with its start, and last the default, which a mode with no end awaits."""
+    for edge in timeline.edges(asset, now)[:_EDGES_AHEAD]:
+        yield edge, timeline.mode(asset, edge)
+    yield None, timeline.default_mode
