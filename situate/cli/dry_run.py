@@ -89,16 +89,8 @@ def _show(console: Console, file: EventFile, reading: _Reading) -> None:
     }
     print_facts(console, facts)
 
-    keys = [
-        key for key in {k: 0 for _, e in reading.first for k in e} if key not in ("id", "fields")
-    ]
-    rows = Table("line", box=None, padding=(0, 0, 0, 2))
-    for key in keys:
-        rows.add_column(key, overflow="fold")
-    for line, event in reading.first:
-        rows.add_row(str(line), *(printable(str(event.get(key, ""))[:200]) for key in keys))
     if reading.first:
-        console.print(rows)
+        console.print(_first_rows(reading))
         console.print()
     line, fields = next(((n, e["fields"]) for n, e in reading.first if "fields" in e), (0, {}))
     totals = {f"line {line} fields": ", ".join(f"{name}={value}" for name, value in fields.items())}
@@ -107,3 +99,17 @@ def _show(console: Console, file: EventFile, reading: _Reading) -> None:
     totals["bad rows"] = f"{reading.rejected:,}"
     totals |= {f"line {problem['line']}": problem["message"] for problem in summary["problems"]}
     print_facts(console, totals)
+
+
+def _first_rows(reading: _Reading) -> Table:
+    hidden = {"id", "fields"} | ({"type"} if len(reading.counts["type"]) == 1 else set())
+    keys = list({key: 0 for _, event in reading.first for key in event if key not in hidden})
+    rows = Table("line", box=None, padding=(0, 0, 0, 2))
+    for key in keys:
+        rows.add_column(key, overflow="fold")
+    for line, event in reading.first:
+        # With a space in it, a time wraps whole on a narrow terminal.
+        times = {key: event[key].replace("T", " ") for key in ("time", "until") if key in event}
+        shown = event | times
+        rows.add_row(str(line), *(printable(str(shown.get(key, ""))[:200]) for key in keys))
+    return rows

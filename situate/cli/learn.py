@@ -13,6 +13,7 @@ from situate.settings import Settings
 from situate.wiring import open_processor
 from store import names
 from streams import importing
+from streams.files.outages import earlier_versions
 from streams.files.reader import Files
 from streams.records import Record
 
@@ -42,6 +43,8 @@ def learn(
             imported = importing.learn(processor, records, skip_bad=skip_bad, progress=progress)
         with processor.store.read() as connection:
             labels = names.known(connection, "label")
+        for notice in earlier_versions(files.files, processor.timeline()):
+            tell(f"Note: {notice}")
     report_rejects(imported.rejects[:_REJECTS_SHOWN])
     if len(imported.rejects) > _REJECTS_SHOWN:
         tell(f"... and {len(imported.rejects) - _REJECTS_SHOWN:,} more.")

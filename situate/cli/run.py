@@ -15,6 +15,7 @@ from situate.wiring import make_processor
 from store.database import Store
 from streams.files.live import live_batches
 from streams.files.mapping import Purpose
+from streams.files.outages import earlier_versions
 from streams.outcome import Outcome
 from streams.processor import Clock
 from streams.replay import BATCH_RECORDS, in_batches, replay
@@ -72,6 +73,8 @@ def run(
                 if file.is_background
                 else replay(processor, batches)
             )
+        for notice in earlier_versions(files.files, processor.timeline()):
+            tell(f"Note: {notice}")
         if "-" in paths:
             processor = make_processor(settings, store, clock=clock or "wall")
             # Each second of silence gives an empty batch, which moves the wall clock on.

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import get_args
@@ -69,6 +69,12 @@ def known_names(mapping: FileMapping) -> set[str]:
 
 def field_name(column: str) -> str:
     return as_role(unicodedata.normalize("NFKC", column))[:NAME_CHARACTERS]
+
+
+def is_ignored(column: str, ignore: Sequence[str], *, patterns: bool = True) -> bool:
+    key = name_key(column)
+    names = (name_key(part) for name in ignore for part in (name, *_parts(name)))
+    return any(key == name or (patterns and fnmatchcase(key, name)) for name in names)
 
 
 def find_columns(
@@ -159,13 +165,10 @@ class _Names:
         there = [part for part in parts if not if_there or name_key(part) in self._indexes]
         return tuple(map(self._one, there))
 
-    def withhold(self, claimed: Sequence[int], ignore: Sequence[str]) -> None:
-        patterns = [name_key(part) for name in ignore for part in (name, *_parts(name))]
+    def withhold(self, claimed: Collection[int], ignore: Sequence[str]) -> None:
         for key, indexes in self._indexes.items():
             # A role's own column is ignored only by name, so that `*` means every other column.
-            ignored = key in patterns or (
-                key not in _OF_REPORTS and any(fnmatchcase(key, pattern) for pattern in patterns)
-            )
+            ignored = is_ignored(key, ignore, patterns=key not in _OF_REPORTS)
             for index in indexes:
                 if ignored or index in claimed:
                     del self.unclaimed[index]

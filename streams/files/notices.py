@@ -1,13 +1,12 @@
 """What can be read but is probably not meant, judged from a file's first rows."""
 
-import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from shlex import quote
 
-from streams.files.columns import Columns
+from agent.limits import FIELDS
+from streams.files.columns import Columns, is_ignored
 from streams.files.drafts import Codes
 from streams.files.guess import guess_columns
 from streams.files.mapping import FileMapping, Purpose
@@ -44,11 +43,10 @@ def notices_for(
 
 
 def _unused_ignores(columns: Columns, mapping: FileMapping) -> Iterator[str]:
-    keys = [name_key(name) for name in columns.header]
-    for name in mapping.ignore:
-        for part in [] if name_key(name) in keys else re.split(r"[+,]", name):
-            if not any(fnmatchcase(key, name_key(part)) for key in keys):
-                yield f"has no column {part!r} to ignore"
+    # The names inside a `fields` object are not in the header.
+    for name in [] if "fields" in columns.roles else mapping.ignore:
+        if not any(is_ignored(column, [name]) for column in columns.header):
+            yield f"has no column {name!r} to ignore"
 
 
 def _shifted_rows(sample: Sequence[Row]) -> Iterator[str]:
@@ -70,6 +68,8 @@ def _about_outages(columns: Columns, drafts: list[Draft], mapping: FileMapping) 
         yield f"each row is taken as a window of the mode {mapping.defaults['mode']!r}"
     if "scope" not in columns.roles and "scope" not in mapping.defaults:
         yield "has no scope column, so each row covers every asset (--column scope=NAME)"
+    elif "scope" not in mapping.defaults and (wide := sum("scope" not in one for one in drafts)):
+        yield f"{wide} of its rows have no scope, so they cover every asset"
     ends = [str(draft.get("until", "")) for draft in drafts]
     if "until" in columns.roles and (endless := sum(map(is_no_date, ends))):
         yield f"{endless} of its rows have no end, so their mode lasts until the next change"
@@ -95,11 +95,11 @@ def _about_labels(columns: Columns, drafts: list[Draft], mapping: FileMapping) -
     if len(set(labels)) == 1:
         yield f"its first {len(labels):,} rows all have the label {labels[0]!r}"
         return
-    for name, index in columns.fields.items():
-        fields = (draft.get("fields") for draft in drafts)
-        values = [some.get(name) if isinstance(some, dict) else None for some in fields]
+    fields = [draft["fields"] if isinstance(draft.get("fields"), dict) else {} for draft in drafts]
+    for name, _ in Counter(name for some in fields for name in some).most_common(FIELDS):
+        values = [some.get(name) for some in fields]
         if any(_predicts(grouped, labels) for grouped in _groupings(values)):
-            column = columns.header[index]
+            column = columns.header[columns.fields[name]] if name in columns.fields else name
             yield (
                 f"column {column!r} gives the label away. If it is filled in after the event, "
                 f"results will look better than they are: pass --ignore {quote(column)}"

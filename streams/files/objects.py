@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from agent.events import EVENT_TYPES
+from agent.limits import FIELDS
 from agent.values import clean
 from streams.files import limits
 from streams.files.cells import as_written
@@ -76,7 +77,12 @@ def as_table(items: Iterable[Item], about: str) -> Table:
             if isinstance(data := decode(item) if isinstance(item, bytes) else item, dict):
                 yield position, _flatten(data)
 
-    header = list({key: 0 for _, data in islice(objects(), _SAMPLE_OBJECTS) for key in data})
+    keys: dict[str, None] = {}
+    for _, data in islice(objects(), _SAMPLE_OBJECTS):
+        keys |= dict.fromkeys(data)
+        if len(keys) > FIELDS:
+            break
+    header = list(keys)
 
     def rows() -> Iterator[Row]:
         return ((position, list(map(data.get, header))) for position, data in objects())

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent.events import EVENT_TYPES
+from agent.limits import FIELDS
 from streams.files.cells import as_written
 from streams.files.columns import ColumnError, Columns, find_columns, list_columns
 from streams.files.drafts import OUTAGE_MODE, Finisher
@@ -73,6 +74,11 @@ class EventFile:
     def _find_columns(self, sample: list[Row], mapping: FileMapping, outages: bool) -> Columns:
         header = self.table.header
         columns = columns_of(self._source, self.table, sample, mapping, outages=outages)
+        if len(columns.fields) > FIELDS and not self.table.is_json:
+            raise self._source.error(
+                f"has {len(columns.fields):,} other columns, and the limit is {FIELDS}: "
+                "choose some with --column fields=A+B"
+            )
         missing = columns.missing(mapping, self._purpose)
         few_objects = self.table.is_json and len(sample) < _OBJECTS_OF_AN_EXPORT
         if not missing or few_objects or not header:

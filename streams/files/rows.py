@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from streams.files.cells import Cell, as_written, field_value, typed_value
-from streams.files.columns import Columns
+from streams.files.columns import Columns, is_ignored
 from streams.files.mapping import FileMapping, Role
 from streams.files.times import TimeReader, join_time
 
@@ -20,7 +20,7 @@ class RowReader:
         self._joined = [(role, some) for role, some in columns.roles.items() if len(some) > 1]
         self._fields = list(columns.fields.items())
         self._outages = columns.outages
-        self._decimal = mapping.decimal
+        self._decimal, self._ignore = mapping.decimal, mapping.ignore
         self._times = TimeReader(mapping)
         # A column has few distinct values as a rule, and working one out takes microseconds.
         self._text_value = lru_cache(maxsize=8192)(self._value_of)
@@ -38,6 +38,8 @@ class RowReader:
         for role, indexes in self._joined:
             if joined := join_cells(role, [cells[index] for index in indexes]):
                 draft[role] = joined
+        if self._ignore and isinstance(stated := draft.get("fields"), dict):
+            draft["fields"] = {k: v for k, v in stated.items() if not is_ignored(k, self._ignore)}
         if self._fields:
             self._add_fields(draft, cells)
         return draft

@@ -13,16 +13,23 @@ from streams.files.columns import Columns
 from streams.files.mapping import FileMapping, Role
 from streams.files.rows import join_cells
 from streams.files.table import Row, Table
-from streams.files.times import AmbiguousTime, DateOrder, TimeReader, possible_orders
+from streams.files.times import AmbiguousTime, DateOrder, TimeReader, has_year_last, possible_orders
 
 _SAMPLE_ROWS = 2000
+_SAMPLE_BYTES = 8 * 2**20
 _TIME_ROLES: tuple[Role, ...] = ("time", "until")
 Sighting = tuple[int, str]
 """A line, and a value on it."""
 
 
 def sample_of(table: Table) -> list[Row]:
-    return list(islice(table.good_rows(), _SAMPLE_ROWS))
+    sample, held = [], 0
+    for line, cells in islice(table.good_rows(), _SAMPLE_ROWS):
+        sample.append((line, cells))
+        held += sum(20 + len(str(cell)) for cell in cells)
+        if held > _SAMPLE_BYTES:
+            break
+    return sample
 
 
 class Survey:
@@ -40,9 +47,9 @@ class Survey:
         return settled
 
     def _date_order(self) -> DateOrder | None:
-        if not any(possible_orders(text) for _, text in self._times(self._sample)):
+        if not any(has_year_last(text) for _, text in self._times(self._sample)):
             proofs = _order_proofs(self._field_texts(self._sample))
-            return next(iter(proofs)) if len(proofs) == 1 and self._all_seen() else None
+            return next(iter(proofs)) if len(proofs) == 1 else None
         proofs = _order_proofs(self._times(self._table.good_rows()))
         if len(proofs) > 1:
             (line, text), (other_line, other) = proofs["day-first"], proofs["month-first"]
@@ -52,9 +59,6 @@ class Survey:
                 "first: correct the file, or pass --day-first or --month-first",
             )
         return next(iter(proofs), None)
-
-    def _all_seen(self) -> bool:
-        return len(self._sample) < _SAMPLE_ROWS
 
     def _check_times(self, mapping: FileMapping) -> None:
         reader = TimeReader(mapping)
@@ -69,12 +73,13 @@ class Survey:
                 except ValueError:
                     continue
                 everything |= local and moment is not None and moment.tzinfo is mapping.zone
-            if not everything or self._all_seen():
+                everything |= not mapping.date_order and has_year_last(text)
+            if not everything:
                 return
 
     def _decimal(self) -> DecimalMark | None:
         marks, doubt = _decimal_proofs(self._field_texts(self._sample))
-        if doubt and not marks and not self._all_seen():
+        if doubt and not marks:
             marks, doubt = _decimal_proofs(self._field_texts(self._table.good_rows()))
         if len(marks) == 1:
             return marks.pop()

@@ -48,6 +48,10 @@ def join_time(parts: Sequence[str]) -> str:
     return f"{_MIDNIGHT.sub('', day)} {clock}" if day and clock else day or clock
 
 
+def has_year_last(text: str) -> bool:
+    return bool(_YEAR_LAST.fullmatch(text)) and not is_no_date(text)
+
+
 def possible_orders(text: str) -> set[DateOrder]:
     """The orders in which the text could be a date. Empty where the order makes no difference."""
     match = _YEAR_LAST.fullmatch(text)

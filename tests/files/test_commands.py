@@ -208,3 +208,12 @@ def test_a_real_event_list_loads_by_the_advice_that_init_gives():
     assert "9 rows with no text" in advice
     situate("init", events, "--asset", "farm", "--default", "text=no description")
     assert answers("learn", events)[0]["added"] == 15
+
+
+@pytest.mark.parametrize("command", ["learn", "run"])
+def test_an_outage_that_gains_an_end_warns_that_the_endless_one_still_stands(command):
+    situate(command, write("unit,start,end\nu1,2024-03-10 06:00,\n"))
+    write("unit,start,end\nu1,2024-03-10 06:00,2024-03-12 06:00\n")
+    advice = situate(command, "t.csv").stderr.partition("still stands: situate ")[2]
+    situate(*advice.splitlines()[0].split())
+    assert "still stands" not in situate(command, "t.csv").stderr

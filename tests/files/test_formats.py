@@ -198,6 +198,7 @@ UNREADABLE = {
     "cannot be read as a workbook": zipped({"[Content_Types].xml": "<"}),
     "line 2, column 1": b'[{"a": 1},\n]',
     "nests too deeply": b"[" * 100_000,
+    "the limit is 500": ",".join(["time", "asset", "text", *(f"c{n}" for n in range(501))]),
     "starts with a line past the limit": b"x" * 2 * RECORD_BYTES,
 }
 

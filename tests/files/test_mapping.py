@@ -64,6 +64,16 @@ def test_columns_can_be_left_out_or_the_fields_named():
     assert fields(columns={"fields": "cost b"}) == ["cost_b"]
 
 
+def test_fields_inside_json_can_be_left_out_too():
+    event = {"time": "2026-03-02", "asset": "a", "text": "x", "fields": {"Cost": 1, "shift": "a"}}
+    assert events(json.dumps(event), "t.jsonl", ignore="cost")[0].fields == {"shift": "a"}
+
+
+def test_an_object_without_a_type_is_never_taken_for_a_mode_change():
+    untyped = {"time": "2026-03-02", "scope": "u1", "mode": "shutdown"}
+    assert "text: is missing" in outcomes(json.dumps(untyped), "t.jsonl")[1]
+
+
 def test_a_default_fills_a_missing_column_and_an_empty_cell():
     table = "time,text\n2026-03-02,x\n2026-03-02,\n"
     assert "--asset PATH" in refusal(table)
@@ -143,6 +153,8 @@ def test_an_outage_list_that_would_surprise_is_remarked_on():
     assert "covers every asset" in found
     assert "1 of its rows have no end" in found
     assert "that day is not included" in found
+    merged_cells = "unit,start,end\nu1,2026-03-14,2026-03-20\n,2026-04-01,2026-04-02\n"
+    assert "1 of its rows have no scope" in notices(merged_cells)
 
 
 def test_outages_on_a_name_that_no_asset_has_are_remarked_on():

@@ -53,6 +53,12 @@ def test_one_date_anywhere_settles_the_order_for_all():
     assert read_times("01/02/2026", "02/13/2026")[0] == "2026-01-02 00:00"
 
 
+def test_a_first_day_that_reads_alike_both_ways_hides_neither_proof_nor_doubt():
+    new_year = ["01/01/2026"] * 2500
+    assert read_times(*new_year, "02/01/2026", "13/01/2026")[-2] == "2026-01-02 00:00"
+    assert "line 2502" in refusal(times(*new_year, "02/01/2026"))
+
+
 def test_dates_in_both_orders_are_refused_with_both_lines():
     message = refusal(times("13/02/2026", "01/02/2026", "02/13/2026"))
     assert "line 2" in message

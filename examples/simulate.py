@@ -1,0 +1,62 @@
+"""Writes the simulated exports beside this file: `python examples/simulate.py`."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+from itertools import islice, pairwise
+from pathlib import Path
+
+from situate.demo.plant import Plant, Report
+
+ORDERS, ALARMS = 1200, 12
+CODES = {"attention": "PM01", "expected": "PM02"}
+DAY_FIRST = "%d.%m.%Y %H:%M"
+
+
+def write(name: str, header: str, rows: Iterable[Sequence[object]], separator: str = ",") -> None:
+    with Path(__file__).with_name(name).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=separator, lineterminator="\n").writerows(
+            [header.split(","), *rows]
+        )
+
+
+def location(path: str) -> str:
+    return path.replace("/", "-")
+
+
+def order_row(number: int, report: Report) -> Sequence[object]:
+    cost = 900 + number * 37 % 4000 if report.label == "attention" else number * 7 % 300
+    created = f"{report.time:{DAY_FIRST}}"
+    return 40001 + number, created, location(report.asset), report.text, CODES[report.label], cost
+
+
+def main() -> None:
+    plant = Plant(seed=7, units=2)
+    start = datetime(2025, 1, 6, tzinfo=UTC)
+    happenings = list(islice(plant.run(start, timedelta(hours=4)), 2 * ORDERS))
+    reports = [one for one in happenings if isinstance(one, Report)]
+    orders = map(order_row, range(ORDERS), reports)
+    write("work_orders.csv", "Order,Created,Func Loc,Short Text,Order Type,Cost", orders, ";")
+
+    alarms = [report for report in reports[ORDERS:] if report.ongoing][:ALARMS]
+    states = sorted(
+        (alarm.time + timedelta(minutes=later), alarm.asset, alarm.text, state)
+        for alarm in alarms
+        for later, state in ((0, "ALM"), (2, "ACK"), (95, "RTN"))
+    )
+    rows = ((f"{time:%Y-%m-%d %H:%M:%S}", location(tag), *rest) for time, tag, *rest in states)
+    write("alarms.csv", "Timestamp,Tag,Message,State", rows)
+
+    outages = []
+    for unit in plant.units:
+        changes = [one for one in happenings if isinstance(one, dict) and one["scope"] == unit]
+        for change, following in pairwise(changes):
+            begin, end = (datetime.fromisoformat(one["time"]) for one in (change, following))
+            if change["mode"] != "routine" and begin < alarms[-1].time:
+                times = f"{begin:{DAY_FIRST}}", f"{end:{DAY_FIRST}}"
+                outages.append((location(unit), *times, change["mode"]))
+    write("outages.csv", "Unit,Start,End,Mode", outages)
+
+
+if __name__ == "__main__":
+    main()
