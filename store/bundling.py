@@ -1,9 +1,8 @@
 """Write an audit bundle: one decision and all that it was made from, in one zip file.
 
-| Member         | Holds                                                                      |
-| bundle.json    | The format, the incident and revision, and the other hashes under its seals |
-| TABLE.jsonl    | That table's rows as they are stored, with bytes in hexadecimal            |
-| later.txt      | Only the fingerprints of later ledger entries, to meet a later checkpoint  |
+bundle.json   the format, the incident and revision, and the other hashes under their seals
+TABLE.jsonl   that table's rows as they are stored, with bytes in hexadecimal
+later.txt     only the fingerprints of later ledger entries, to meet a later checkpoint
 """
 
 from collections.abc import Iterable, Iterator
@@ -53,7 +52,8 @@ def write_bundle(store: Store, incident: str, revision: int | None, path: Path) 
         judged = Auditor(store).find(incident, revision)
         size, revision = judged.decision.ledger_size, judged.decision.revision
         own = (decisions.c.incident == judged.number) & (decisions.c.revision <= revision)
-        sealed = sorted(set(connection.scalars(select(decisions.c.seal).where(own))))
+        arrival = select(incidents.c.seal).where(incidents.c.number == judged.number)
+        sealed = sorted(connection.scalars(arrival.union(select(decisions.c.seal).where(own))))
         used = select(seals.c.policy).where(among(seals.c.number, sealed))
         proofs = {number: _seal_proof(connection, number) for number in sealed}
         manifest = Manifest(format=FORMAT, incident=incident, revision=revision, seals=proofs)

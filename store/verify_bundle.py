@@ -93,13 +93,13 @@ def _lines(archive: ZipFile, name: str) -> Iterator[bytes]:
 
 
 def _row(table: Table, line: bytes) -> tuple[Any, ...]:
-    named = dict(orjson.loads(line))
-    return tuple(
-        bytes.fromhex(named[column.name])
-        if isinstance(column.type, LargeBinary) and column.name in named
-        else named.get(column.name)
-        for column in table.columns
-    )
+    named, row = dict(orjson.loads(line)), []
+    for column in table.columns:
+        if (value := named.get(column.name)) is None and not column.nullable:
+            raise ValueError(f"a row in {table.name}.jsonl has no {column.name}")
+        is_hexadecimal = value is not None and isinstance(column.type, LargeBinary)
+        row.append(bytes.fromhex(named[column.name]) if is_hexadecimal else value)
+    return tuple(row)
 
 
 def _problems(

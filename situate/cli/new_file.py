@@ -16,9 +16,12 @@ def new_file(path: Path) -> Iterator[Path]:
         raise SituateError(f"{path} exists already; remove it or choose another name")
     if not path.parent.is_dir():
         raise SituateError(f"cannot write {path}: there is no folder {path.parent}")
-    with TemporaryDirectory(prefix=".situate-", dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        yield draft
-        with draft.open("r+b") as written:
-            os.fsync(written.fileno())
-        draft.rename(path)
+    try:
+        with TemporaryDirectory(prefix=".situate-", dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            yield draft
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())
+            draft.rename(path)
+    except OSError as error:
+        raise SituateError(f"cannot write {path}: {error.strerror or error}") from None

@@ -46,18 +46,18 @@ CONDITIONS = (
     Condition("vessel", (0.5, 4, 1), WHEN_RUNNING,
               ("transmitter signal lost", "no signal from transmitter")),
     # Usual while a unit comes up.
-    Condition("compressor", (1, 0.2, 8), (1.0, 1.0, 0.0),
+    Condition("compressor", (1, 0, 8), IN_ROUTINE,
               ("recycle valve open", "anti-surge valve cycling")),
-    Condition("valve", (2, 0.2, 8), (1.0, 1.0, 0.0),
+    Condition("valve", (2, 0, 8), IN_ROUTINE,
               ("flow unsteady", "flow swinging around setpoint")),
-    Condition("exchanger", (0.2, 0.3, 6), (1.0, 1.0, 0.0),
+    Condition("exchanger", (0.8, 0.3, 6), IN_ROUTINE,
               ("warm-up line open", "steam trap venting during warm-up")),
     # Usual in production, and alarming when people are working inside the unit.
-    Condition("pump", (10, 0.8, 6), WHEN_STOPPED,
+    Condition("pump", (10, 1.5, 6), WHEN_STOPPED,
               ("standby pump started", "duty changeover, pump started")),
-    Condition("vessel", (7, 0.8, 3), WHEN_STOPPED,
+    Condition("vessel", (7, 1.5, 3), WHEN_STOPPED,
               ("level rising on transfer", "transfer started, level rising")),
-    Condition("fan", (6, 0.5, 3), WHEN_STOPPED, ("fan started on auto", "fan speed stepped up")),
+    Condition("fan", (6, 1.5, 3), WHEN_STOPPED, ("fan started on auto", "fan speed stepped up")),
     # Housekeeping.
     Condition("pump", (9, 2, 2), NEVER,
               ("lube oil topped up", "bearing greased", "strainer cleaned")),
@@ -67,9 +67,9 @@ CONDITIONS = (
     Condition("vessel", (0.6, 7, 0.5), NEVER,
               ("isolated under permit", "blind fitted under permit", "drained and purged")),
     Condition("exchanger", (0.5, 4, 1), NEVER, ("scaffold erected", "lagging removed")),
-    # Engineers disagree about these, as they do in a real plant.
-    Condition("valve", (2, 1, 2), (0.3, 0.1, 0.3), ("gland weeping slightly", "slow to respond")),
-    Condition("fan", (1.5, 0.3, 1), (0.5, 0.5, 0.3), ("belt squealing", "guard rattling")),
+    # Engineers disagree about these while the unit runs.
+    Condition("valve", (0.6, 1, 0.6), (0.6, 0.0, 0.6), ("gland weeping slightly", "slow to respond")),
+    Condition("fan", (0.6, 0.3, 0.5), (0.7, 1.0, 0.7), ("belt squealing", "guard rattling")),
     # Faults in any mode.
     Condition("pump", (4, 0.4, 3), ALWAYS,
               ("high vibration", "bearing temperature high at {n} C", "bearing noisy")),

@@ -7,7 +7,7 @@ from streams.outcome import Outcome
 from streams.processor import Processor
 from streams.records import Record, read_record
 
-HISTORY_CASES = 2400
+HISTORY_CASES = 4000
 
 
 def as_records(events: Iterable[RawEvent]) -> list[Record]:

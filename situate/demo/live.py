@@ -24,7 +24,7 @@ _FORGOTTEN_CHANGE = "m-forgotten"
 _FIRST_SHUTDOWN = {"plant1/unit2": -2 * MINUTE, "plant1/unit3": 1 * MINUTE}
 _SHUTDOWN, _STARTUP, _ROUTINE = 4 * MINUTE, 1.5 * MINUTE, 4 * MINUTE
 
-_SURPRISES = 0.02
+_SURPRISES = 0.04
 _ANSWERED = 0.6
 _ANSWER_DELAY = 10 * SECOND
 
@@ -64,6 +64,7 @@ class Simulation:
             "time": self._start.isoformat(),
             "asset": f"plant1/unit2/pump{pump}",
             "text": "pump offline",
+            "fields": {"source": "alarm"},
             "ongoing": True,
         }
 
@@ -92,8 +93,9 @@ class Simulation:
                 end = report.time + SECOND * self._random.uniform(longest / 4, longest)
                 self._defer(end, report.clear(end))
             decision = answers[place][0]
-            # Reviews are left to the visitor. A label under a wrong mode would teach it nonsense.
-            answerable = decision.action != "review" and decision.mode == report.mode
+            for_the_visitor = decision.action == "review" or decision.novel
+            # A label given under a wrong mode would become a case of that mode.
+            answerable = decision.mode == report.mode and not for_the_visitor
             if answerable and self._random.random() < _ANSWERED:
                 self._defer(report.time + _ANSWER_DELAY, report.answer())
 

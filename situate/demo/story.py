@@ -29,19 +29,18 @@ def tell_story(console: Console, processor: Processor, seed: int) -> None:
         UNIT, "shutdown", EPOCH + timedelta(hours=9), EPOCH + timedelta(hours=17)
     )
     scene(
-        "2. The unit is shut down from 09:00 to 17:00. The very same words are now expected.",
+        "2. It is shut down from 09:00 to 17:00. The same words are now expected.",
         shutdown | {"id": "m-1"},
         _report(2, 10, "pump offline", ongoing=True),
     )
     scene(
-        "3. A shutdown is no mute button. A fault, a hazard and the unheard-of still get through.",
+        "3. That is no mute button: a fault, a hazard and the unheard-of get through.",
         _report(3, 11, "pump offline, seal leaking"),
         _report(4, 12, "pump offline, smoke"),
         _report(5, 13, "forklift clipped pipe support"),
     )
     scene(
-        "4. The shutdown runs out with that pump still offline. Its incident is raised by itself,\n"
-        "   and a new report alerts as it did before.",
+        "4. Routine again. The pump left offline is raised, and a new report alerts.",
         _report(6, 18, "pump offline", pump=4),
     )
     console.print("\n5. Why was i-2 quiet at 10:00?", style="bold")
@@ -55,5 +54,6 @@ def _report(number: int, hour: int, text: str, ongoing: bool = False, pump: int 
         "time": (EPOCH + timedelta(hours=hour)).isoformat(),
         "asset": f"{UNIT}/pump{pump}",
         "text": text,
+        "fields": {"source": "alarm"},
         "ongoing": ongoing,
     }

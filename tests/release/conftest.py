@@ -1,0 +1,24 @@
+import gzip
+from pathlib import Path
+
+import pytest
+
+RELEASES = sorted(Path(__file__).with_name("stores").iterdir())
+
+
+def unpack(release, folder):
+    (path := folder / "situate.db").write_bytes(
+        gzip.decompress((release / "situate.db.gz").read_bytes())
+    )
+    return path
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def db(tmp_path):
+    """A situate.db in the working folder, with every kind of entry."""
+    return unpack(RELEASES[-1], tmp_path)

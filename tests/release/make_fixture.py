@@ -1,0 +1,121 @@
+"""Make the store that every later release must still open, verify and explain.
+
+    python -m tests.release.make_fixture tests/release/stores/1.0.0
+
+Run it once for a release that changes what is stored, and never again for that release.
+It needs the `semantic` extra. The data is simulated.
+"""
+
+import gzip
+import json
+import sys
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from agent.policy import Policy
+from situate.demo.feed import as_records, feed
+from situate.demo.plant import EPOCH, Plant, mode_change
+from situate.embedding import embedder_loader, encoder_spec
+from situate.settings import Settings
+from store.audit import Auditor
+from store.bundling import write_bundle
+from store.copying import back_up
+from store.database import Store
+from store.journal import DecisionFilter, find_decisions
+from streams.importing import learn
+from streams.processor import Processor
+
+UNIT = "plant1/unit2"
+
+
+def at(hour):
+    return EPOCH + timedelta(hours=hour)
+
+
+def incident(id, hour, text="pump offline", **more):
+    return {"id": id, "time": at(hour), "asset": f"{UNIT}/pump7", "text": text} | more
+
+
+def case(id, hour, text, label, **more):
+    return incident(id, hour, text, type="case", label=label, **more)
+
+
+def fill(store):
+    """Every kind of ledger entry, cause, action and reason, with the lexical encoder."""
+    processor = Processor(store, Policy(miss_budget=0.2))
+    feed(processor, incident("before-any-case", 0))
+    learn(processor, as_records(Plant().cases(1800)[::3]))
+    mistake = learn(processor, as_records([case("mistake", -1, "pump offline", "expected")]))
+    shutdown = mode_change(UNIT, "shutdown", at(9), at(17)) | {"id": "m-1"}
+    fields = {"priority": 2, "flow": -0.5, "tags": ["p-7", 7], "acknowledged": False}
+    for event in (
+        {"type": "retract", "import": mistake.id, "by": "simulation", "reason": "wrong file"},
+        incident("routine", 8, fields={"source": "alarm"}),
+        incident("told-late", 9.5, "bearing greased"),
+        case("from-timeline", 9.6, "scaffold erected", "expected"),
+        shutdown,
+        incident("ongoing", 10, "isolated under permit", ongoing=True, key="P7.OFF"),
+        incident("raised", 10.1, "isolated under permit", ongoing=True),
+        {"type": "label", "incident": "raised", "label": "attention", "by": "simulation"},
+        {"type": "retract", "case": "raised", "time": at(10.2)},
+        incident("hazard", 11, "isolated under permit, smoke"),
+        incident("novel", 11.1, "scaffold erected beside unlabelled rusty drums"),
+        incident("warning", 11.2, "lagging removed, isolated under permit, lifted"),
+        incident("unicode", 11.3, "Überdruck, 泵停机 =1+1", fields=fields),
+        incident("uncertain", 11.4, mode={"routine": 0.3, "shutdown": 0.7}),
+        incident("hazard", 11.5, "isolated under permit"),
+        {"type": "amend", "time": at(12), "change": "m-1", "until": at(18)},
+        mode_change(UNIT, "startup", at(30), at(31)) | {"id": "m-2"},
+        {"type": "retract", "change": "m-2"},
+        incident("afterwards", 19),
+        {"type": "clear", "time": at(20), "key": "P7.OFF"},
+        {"type": "clear", "time": at(20), "incident": "raised"},
+        {"type": "label", "incident": "yet-to-come", "label": "expected"},
+        {"text": "no time and no asset"},
+    ):
+        feed(processor, event)
+    processor.refit()
+    for name, policy in {
+        "uniform": Policy(weighting="uniform"),
+        "fixed": Policy(strategy="fixed"),
+        "transient": Policy(strategy="transient", miss_budget=0, never_quiet_terms=()),
+    }.items():
+        feed(Processor(store, policy), incident(name, 21, "bearing greased"))
+    # With modes pooled, the cases disagree about this one.
+    pooled = Processor(store, Policy(strategy="fixed", miss_budget=0))
+    feed(pooled, incident("too-close", 21, "low flow", mode="shutdown"))
+
+
+def add_embeddings(store):
+    settings = Settings.model_construct()
+    for name in ("semantic", "hybrid"):
+        spec, loader = encoder_spec(name, settings), embedder_loader(settings)
+        processor = Processor(store, encoder=spec, loader=loader)
+        feed(processor, incident(name, 22, "pump not running again", fields={"source": "round"}))
+
+
+def record(store):
+    """What each decision was, and how it was explained."""
+    with store.read() as connection:
+        decisions = find_decisions(connection, DecisionFilter())
+    auditor = Auditor(store)
+    explained = (auditor.explain(each.incident, each.revision, 3).to_dict() for each in decisions)
+    kept = ("decision", "margin", "threshold", "cases", "rest", "facts", "other_modes")
+    return [{key: explanation[key] for key in kept} for explanation in explained]
+
+
+def main(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory() as scratch, Store.open(Path(scratch, "situate.db")) as store:
+        fill(store)
+        add_embeddings(store)
+        found = back_up(store, copy := Path(scratch, "copy.db"))
+        (folder / "situate.db.gz").write_bytes(gzip.compress(copy.read_bytes(), mtime=0))
+        write_bundle(store, "ongoing", None, folder / "bundle.zip")
+        expected = {"checkpoint": f"{found.size}:{found.root}", "explanations": record(store)}
+    (folder / "expected.json").write_text(json.dumps(expected) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
