@@ -1,15 +1,17 @@
 """Split a margin exactly: among the cases, and among the report's own facts."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from agent.hypervectors import UNIT, Fact, Floats, Ints, product
 from agent.judging import Question
 from agent.model import Model
+from agent.space import Hypervectors
 
 BASELINE = Fact("baseline", "")
+_CANDIDATES = 200
 
 
 @dataclass(frozen=True)
@@ -19,15 +21,11 @@ class Attribution:
     entries: Ints
     """The place in the ledger of every case that counted."""
     contributions: Floats
-    similarities: Floats
     facts: dict[Fact, float]
 
     def strongest(self, count: int) -> Ints:
         """Rows of the cases that shaped the margin most, either way. A count of 0 is all."""
-        return _highest(np.abs(self.contributions), count)
-
-    def closest(self, count: int) -> Ints:
-        return _highest(self.similarities, count)
+        return highest(np.abs(self.contributions), count)
 
 
 def rivals(scores: dict[str, float]) -> list[str]:
@@ -42,8 +40,7 @@ def attribute(model: Model, question: Question, scores: dict[str, float]) -> Att
         sides[fit.labels.index(label)] = side
     bundles = model.encoder.encode([question])
     report = fit.space.place(bundles)
-    vector = np.zeros((model.encoder.dimensions + 1, 1), dtype=np.int64)
-    report.add_to(vector, np.ones((1, 1), dtype=np.int64))
+    vector = _written_out(report)
 
     direction = np.zeros(len(vector))
     label_gains = {}
@@ -61,7 +58,7 @@ def attribute(model: Model, question: Question, scores: dict[str, float]) -> Att
             facts[fact] += float(gain * pulls[number]) / len(owners)
     facts[BASELINE] = float(direction[-1] * report.baseline)
 
-    entries, contributions, similarities = [], [], []
+    entries, contributions = [], []
     for shelf in model.casebook.shelves:
         overlaps = shelf.hypervectors.dot(vector)[:, 0]
         weights = sum(
@@ -70,16 +67,32 @@ def attribute(model: Model, question: Question, scores: dict[str, float]) -> Att
         )
         entries.append(shelf.block.entries[shelf.standing])
         contributions.append((overlaps * weights)[shelf.standing])
-        similarities.append(overlaps[shelf.standing] - float(report.baseline) ** 2)
-    return Attribution(
-        np.concatenate(entries),
-        np.concatenate(contributions),
-        np.minimum(np.concatenate(similarities) / UNIT**2, 1.0),
-        dict(facts),
-    )
+    return Attribution(np.concatenate(entries), np.concatenate(contributions), dict(facts))
 
 
-def _highest(values: Floats, count: int) -> Ints:
+def similarities(model: Model, question: Question) -> Floats:
+    """The cosine of the report with each case, in the order of `Attribution.entries`."""
+    plain = replace(model.fit.space, baseline=0, cosine=True, padding=0)
+    vector = _written_out(plain.place(model.encoder.encode([question])))
+    cosines = []
+    for shelf in model.casebook.shelves:
+        # True lengths are slow to work out, so only the likeliest few get them.
+        rough = shelf.hypervectors.dot(vector)[:, 0] * shelf.standing
+        rows = highest(rough, _CANDIDATES)
+        exact = np.zeros(len(rough))
+        if len(rows):
+            exact[rows] = plain.place(shelf.block.bundles.take(rows)).dot(vector)[:, 0] / UNIT**2
+        cosines.append(exact[shelf.standing])
+    return np.minimum(np.concatenate(cosines).round(3), 1.0)
+
+
+def _written_out(report: Hypervectors) -> Ints:
+    vector = np.zeros((report.codes.shape[1] + 1, 1), dtype=np.int64)
+    report.add_to(vector, np.ones((1, 1), dtype=np.int64))
+    return vector
+
+
+def highest(values: Floats, count: int) -> Ints:
     """Rows of the highest values above 0, in order. Of equals, the newer case comes first."""
     cut = np.partition(values, -count)[-count] if 0 < count < len(values) else 0
     rows = np.flatnonzero((values >= cut) & (values > 0))[::-1]

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from agent.attribution import rivals
 from agent.budget import Threshold
 from agent.decisions import Decision, Verdict
+from agent.guards import Objection
 from agent.hypervectors import Fact
-from agent.judging import Objection
 from agent.policy import Policy
 
 _CAUSES = {

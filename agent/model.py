@@ -7,7 +7,7 @@ from agent.budget import Threshold, quiet_margins, threshold
 from agent.casebook import Casebook, Shelf
 from agent.encoders import Encoder
 from agent.fits import Fit, Weights
-from agent.hypervectors import Ints
+from agent.hypervectors import Floats, Ints
 from agent.policy import Policy
 from agent.prototypes import CacheObserver, PrototypeCache
 from agent.rules import Rules
@@ -74,7 +74,7 @@ class Model:
 
     def threshold(self, mode: str) -> Threshold:
         if mode not in self._thresholds:
-            scores = [np.empty((0, len(self.fit.labels)))]
+            scores: list[Floats] = [np.empty((0, len(self.fit.labels)))]
             for shelf in self.casebook.shelves:
                 needed = shelf.in_mode(mode) & ~shelf.block.labels.among(self.quiet_labels)
                 scores.append(shelf.cases.held_out[needed])

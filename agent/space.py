@@ -1,7 +1,7 @@
 """Where a fit places reports: rare features stressed, unit length, and a constant component."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from agent.hypervectors import UNIT, Bundles, Codes, Floats, Ints, Sparse, assem
 @dataclass(frozen=True)
 class Space:
     idf: Ints | None
-    """The inverse document frequency of each dimension, in fixed point."""
+    """Each dimension's inverse document frequency, raised where it tells labels apart."""
     baseline: int
     """The constant last component of every hypervector, which lets a prototype lean one way."""
     cosine: bool
@@ -48,10 +48,9 @@ class Hypervectors:
     def dot(self, vectors: NDArray[Any]) -> Floats:
         """Each row with each column of `vectors`. Integers are summed before any rounding."""
         sums = self.members @ product(self.codes, vectors[:-1])
-        dots: Floats = sums * self.scales[:, None].astype(float) + vectors[-1] * float(
-            self.baseline
-        )
-        return dots
+        scaled: Floats = sums * self.scales[:, None].astype(float)
+        scaled += vectors[-1] * float(self.baseline)
+        return scaled
 
     def add_to(self, bundles: Ints, weights: Ints) -> None:
         """Add each row to each column of `bundles`, as many times as `weights` says."""
@@ -68,8 +67,7 @@ class Hypervectors:
         """The rows themselves, without the constant component. Meant for a few of them."""
         scales = self.scales.repeat(np.diff(self.members.indptr))
         scaled = (self.members.data * scales, self.members.indices, self.members.indptr)
-        rows: Codes = csr_array(scaled, shape=self.members.shape) @ self.codes
-        return rows
+        return cast(Codes, csr_array(scaled, shape=self.members.shape) @ self.codes)
 
 
 def _squared_rows(matrix: Codes) -> Ints:

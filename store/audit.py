@@ -8,7 +8,7 @@ from itertools import groupby
 
 from sqlalchemy import select
 
-from agent.attribution import attribute
+from agent.attribution import attribute, highest, similarities
 from agent.decisions import Decision, Verdict
 from agent.errors import SituateError
 from agent.explanation import CaseShare, Explanation
@@ -64,14 +64,15 @@ class Auditor:
                 return explanation
 
             split = attribute(model, question, verdict.scores)
-            strongest, closest = split.strongest(top), split.closest(_PRECEDENTS)
+            cosines = similarities(model, question)
+            strongest, closest = split.strongest(top), highest(cosines, _PRECEDENTS)
             places = split.entries[[*strongest, *closest]].tolist()
             entries = ledger.read_entries(connection, places)
 
             def share(row: int) -> CaseShare:
                 case = entries[place := int(split.entries[row])]
                 named = (case.id, str(case.text), str(case.mode), str(case.label))
-                sizes = float(split.contributions[row]), float(split.similarities[row])
+                sizes = float(split.contributions[row]), float(cosines[row])
                 return CaseShare(*named, *sizes, place)
 
             explanation.scores, explanation.facts = verdict.scores, split.facts

@@ -54,6 +54,11 @@ def encode_block(
     return Block.encode(cases, encoder)
 
 
+def is_complete(block: Block, size: int) -> bool:
+    """The ledger's last span is still growing, and is quick to encode when it is needed."""
+    return int(block.entries[0]) // SPAN < size // SPAN
+
+
 def save_block(connection: Connection, encoder: Encoder, block: Block) -> None:
     key, number = digest(encoder.spec), int(block.entries[0]) // SPAN
     connection.execute(delete(blocks).where(blocks.c.encoder == key, blocks.c.number == number))

@@ -15,7 +15,7 @@ from store.suspect import as_hash, matches, stored_rows
 
 
 def journal_problems(connection: Connection, head: Head, progress: Progress) -> Iterator[str]:
-    policies = {digest: body for digest, body in connection.execute(select(schema.policies))}
+    policies = dict(connection.execute(select(*schema.policies.c)).all())
     groups = {t: groupby(stored_rows(connection, t), key=lambda row: row[1]) for t in SEALED}
     upcoming = {table: next(groups[table], None) for table in SEALED}
     last = dict.fromkeys(SEALED, 0)
@@ -32,7 +32,8 @@ def journal_problems(connection: Connection, head: Head, progress: Progress) -> 
                     fingerprints.append(as_hash(fingerprint))
                 upcoming[table] = next(groups[table], None)
         if not named and not matches(digest, seal_digest, previous, seal, fingerprints):
-            yield f"seal {seal[0]}, made at {seal[1]}, does not match{_covered(connection, seal[0])}"
+            covered = _covered(connection, seal[0])
+            yield f"seal {seal[0]}, made at {seal[1]}, does not match{covered}"
         previous, policy = as_hash(digest), seal[-1]
         if sha256(str(policies.get(policy)).encode()).hexdigest() != policy:
             bad_policies.add(policy)

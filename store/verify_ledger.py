@@ -34,7 +34,7 @@ def ledger_problems(
         claims.setdefault(size, []).append((root, "a seal"))
     if checkpoint:
         claims.setdefault(checkpoint.size, []).append((checkpoint.root, "the checkpoint"))
-    tiles = {number: hash for number, hash in connection.execute(select(schema.tiles))}
+    tiles = dict(connection.execute(select(*schema.tiles.c)).all())
     frontier, tile, expected = merkle.Frontier(), [], 0
     contradicted: set[str] = set()
 

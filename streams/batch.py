@@ -19,7 +19,6 @@ from streams.outcome import Notice, Outcome, Reject
 from streams.records import Record, RejectCause
 
 DAWN = datetime.min.replace(tzinfo=UTC)
-_LIMITS = {"mode": limits.MODES, "label": limits.LABELS}
 
 
 @dataclass
@@ -52,8 +51,8 @@ class Batch:
         if kind not in self._names:
             self._names[kind] = names.known(self.connection, kind)
         if name not in (known := self._names[kind]):
-            if len(known) >= _LIMITS[kind]:
-                limit = f"the limit of {_LIMITS[kind]:,} different {kind}s"
+            if len(known) >= (most := limits.MODES if kind == "mode" else limits.LABELS):
+                limit = f"the limit of {most:,} different {kind}s"
                 self.reject(record, "limit", f"{kind}: {name!r} is past {limit}")
                 return False
             known.add(name)
@@ -78,7 +77,7 @@ class Batch:
         ]
         table = schema.rejects
         query = select(table.c.digest, table.c.number).where(among(table.c.digest, digests))
-        numbers = {digest: number for digest, number in self.connection.execute(query)}
+        numbers = dict(self.connection.execute(query).all())
         rows, received = [], schema.stamp(self.now)
         for (_, cause, message), raw, place, key in zip(
             refused, raws, places, digests, strict=True

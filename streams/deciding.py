@@ -47,8 +47,9 @@ class Decider:
             Question(incident.text, incident.fields, incident.asset, occasion.mode, conflict)
             for _, incident, conflict, _, occasion, _ in matters
         ]
-        verdicts = judge(replica and replica.model, questions)
-        decisions, rows = [], []
+        verdicts = judge(replica.model if replica else None, questions)
+        decisions: list[Decision] = []
+        rows = []
         for matter, verdict in zip(matters, verdicts, strict=True):
             number, incident, _, revision, (cause, time, mode, change), raised_as = matter
             if raised_as:
@@ -79,6 +80,6 @@ class Decider:
             rows.append(decision_row(number, decision))
         seal = Seal(head)
         seal.add(schema.decisions, rows)
-        self.write(batch, seal, replica and replica.fit_entry)
+        self.write(batch, seal, replica.fit_entry if replica else None)
         batch.outcome.made += decisions
         return decisions

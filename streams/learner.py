@@ -12,7 +12,7 @@ from agent.hypervectors import Ints
 from agent.lexical import LexicalEncoder
 from agent.model import Model
 from agent.stepping import MOST_CASES, weigh
-from store.blocks import SPAN, load_blocks, save_block
+from store.blocks import is_complete, load_blocks, save_block
 from store.cases import replaced_between, standing_between
 from store.fits import FitRecord, fit_entry, fits_between, weights_entry
 from store.ledger import Entry
@@ -20,7 +20,7 @@ from store.replica import ModelMaker, Replica
 from streams.batch import Batch
 from streams.outcome import Observer
 
-_GROWTH = 0.1
+_GROWTH = 0.05
 """A refit is due when this share of the fit's cases has come or gone."""
 
 
@@ -123,8 +123,7 @@ class Learner:
         started = time.perf_counter()
         fitted = fit(blocks, recipe, progress)
         self._observer.refitted(time.perf_counter() - started)
-        # The last span is still growing, and is quick to encode when it is needed.
-        keep = [block for block, new in loaded if new and block.entries[0] // SPAN < size // SPAN]
+        keep = [block for block, new in loaded if new and is_complete(block, size)]
         return Refit(size, fit_entry(fitted, size), self._maker.model(fitted, blocks), keep)
 
     def record(self, batch: Batch, refit: Refit) -> None:

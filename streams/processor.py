@@ -126,7 +126,7 @@ class Processor:
             head = Head.load(connection)
             replica = self._learner.follow(connection, head.size)
             timeline = self._catch_up(connection, head.size)
-            yield View(connection, head, timeline, replica and replica.model)
+            yield View(connection, head, timeline, replica.model if replica else None)
 
     def what_if(self, questions: Sequence[Question]) -> list[Verdict]:
         """Verdicts from today's model, with no decision made."""

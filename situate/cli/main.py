@@ -81,7 +81,7 @@ class _Commands(click.Group):
             status, message = 130, "Interrupted. What was committed is kept; it is safe to repeat."
         if message:
             click.echo(" ".join(message.splitlines()), err=True)
-        ctx.exit(status)
+        raise SystemExit(status)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

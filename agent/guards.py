@@ -1,0 +1,71 @@
+"""The guards on silence. Each goes by the cases of the incident's own mode."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from agent.decisions import Reason
+from agent.model import Model
+from agent.values import Fields, Mixture
+from agent.vocabulary import telling_words
+
+PRECEDENCE: tuple[Reason, ...] = (
+    *("label", "no_cases", "conflict", "rule"),
+    *("novel", "warning_word", "too_close", "within_budget"),
+)
+"""A decision's `reason` is the first of these that applies."""
+
+
+class Question(NamedTuple):
+    """A report, and the mode to judge it in."""
+
+    text: str
+    fields: Fields
+    asset: str
+    mode: str | Mixture
+    conflict: bool = False
+    """Its id was already taken by another incident."""
+
+    @property
+    def mixture(self) -> Mixture:
+        return {self.mode: 1.0} if isinstance(self.mode, str) else self.mode
+
+
+class Objection(NamedTuple):
+    reason: Reason
+    mode: str = ""
+    """Whose cases it goes by. Empty if it holds in every mode."""
+    subject: str = ""
+    """The rule or the words objected to."""
+
+
+class Guards:
+    """One mode's guards, looked up once for a whole batch."""
+
+    def __init__(self, model: Model, mode: str) -> None:
+        self._mode, self._rules = mode, model.rules
+        self._own, self._all = model.vocabulary(mode), model.vocabulary(None)
+        self._limit = model.fit.novelty_limits.get(mode, 0.0)
+        self._needed = model.threshold(mode).value
+
+    def is_novel(self, words: list[str]) -> bool:
+        return self._own.is_novel(words, self._limit)
+
+    def objections(
+        self, question: Question, words: list[str], lead: float, novel: bool
+    ) -> Iterator[Objection]:
+        """In order of precedence. `lead` is the quiet margin in this mode."""
+        if self._needed is None:
+            yield Objection("no_cases", self._mode)
+        if question.conflict:
+            yield Objection("conflict")
+        if rule := self._rules.broken_by(question, question.asset, words):
+            yield Objection("rule", subject=rule)
+        if novel:
+            unknown = sorted(telling_words(words) - self._own.known)
+            yield Objection("novel", self._mode, ", ".join(unknown[:10]))
+        if found := self._all.warnings.intersection(words):
+            yield Objection("warning_word", subject=", ".join(sorted(found)))
+        if found := self._own.warnings.intersection(words) - found:
+            yield Objection("warning_word", self._mode, ", ".join(sorted(found)))
+        if self._needed is not None and lead <= self._needed:
+            yield Objection("too_close", self._mode)
