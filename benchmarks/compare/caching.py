@@ -41,7 +41,8 @@ class Tally(CacheObserver):
 
 
 def measure(run: Run) -> Section:
-    rows, lines = [], {}
+    rows = []
+    lines: dict[str, list[tuple[float, float]]] = {}
     sizes = sorted({run.size(size) for size in (1000, 10_000, 100_000, 1_000_000)})
     for modes in (2, 20, 200):
         world = World(modes)

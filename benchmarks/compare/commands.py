@@ -17,7 +17,7 @@ _WATCHER = """
 import os, subprocess, sys
 child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)
-print(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+print(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024), usage.ru_utime + usage.ru_stime)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -25,6 +25,7 @@ sys.exit(os.waitstatus_to_exitcode(status))
 class Usage(NamedTuple):
     seconds: float
     peak_bytes: int
+    cpu_seconds: float
 
 
 def watch(*command: str | Path, folder: Path, **variables: str) -> Usage:
@@ -39,7 +40,8 @@ def watch(*command: str | Path, folder: Path, **variables: str) -> Usage:
     )
     if done.returncode:
         raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
-    return Usage(time.perf_counter() - start, int(done.stdout))
+    peak, cpu = done.stdout.split()
+    return Usage(time.perf_counter() - start, int(peak), float(cpu))
 
 
 def situate(folder: Path, *arguments: str) -> Usage:

@@ -80,7 +80,6 @@ def _rates(name: str, run: Run) -> tuple[dict[str, float], dict[str, float]]:
     single: dict[str, Callable[[], object]] = {
         "Situate": lambda: [judge(model, [question]) for question in asked_singly],
         "River naive Bayes": lambda: [river.predict(case) for case in few],
-        "scikit-learn LinearSVC": lambda: [scikit.predict([case]) for case in few],
     }
     return (
         {runner: len(held_out) / seconds for runner, seconds in race(batched, 7).items()},

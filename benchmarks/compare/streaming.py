@@ -31,6 +31,7 @@ def measure(run: Run) -> Section:
             f"{others:,}",
             f"{size / ours.seconds:,.0f}",
             f"{size / base.seconds:,.0f}",
+            f"{base.cpu_seconds / ours.cpu_seconds:.1%}",
             f"{ours.peak_bytes / 2**20:.0f} MiB",
         ]
         for size, (ours, base, others) in zip(sizes, results, strict=True)
@@ -43,7 +44,7 @@ def measure(run: Run) -> Section:
             "learning 2,000 cases. Some incidents are ongoing, and get revisions. The floor only "
             "parses each line with `json`, inserts it into SQLite just as durably, and prints it. "
             "Both include the start of the process.",
-            table([*heads, "Situate's peak memory"], rows),
+            table([*heads, "Share by CPU time", "Situate's peak memory"], rows),
         ],
         [
             Target(
