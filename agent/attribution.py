@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from agent.decisions import likeliest
 from agent.hypervectors import UNIT, Fact, Floats, Ints, product
 from agent.judging import Question
 from agent.model import Model
@@ -19,13 +20,21 @@ class Attribution:
     """Positive contributions are for the best label, negative ones for the second."""
 
     entries: Ints
-    """The place in the ledger of every case that counted."""
+    """The place in the ledger of every case that counted, ascending."""
     contributions: Floats
     facts: dict[Fact, float]
 
+    def of(self, place: int) -> float:
+        return float(self.contributions[self.entries.searchsorted(place)])
+
     def strongest(self, count: int) -> Ints:
         """Rows of the cases that shaped the margin most, either way. A count of 0 is all."""
-        return highest(np.abs(self.contributions), count)
+        return _highest(np.abs(self.contributions), count)
+
+    def strongest_each_way(self, count: int) -> Ints:
+        """As `strongest`, with half of them for each side."""
+        half = -(-count // 2)
+        return np.concatenate([_highest(side * self.contributions, half) for side in (1, -1)])
 
 
 def rivals(scores: dict[str, float]) -> list[str]:
@@ -70,20 +79,22 @@ def attribute(model: Model, question: Question, scores: dict[str, float]) -> Att
     return Attribution(np.concatenate(entries), np.concatenate(contributions), dict(facts))
 
 
-def similarities(model: Model, question: Question) -> Floats:
-    """The cosine of the report with each case, in the order of `Attribution.entries`."""
+def precedents(model: Model, question: Question, count: int) -> dict[int, float]:
+    """The places of the most similar cases, with their cosines. Of equals, its own mode leads."""
     plain = replace(model.fit.space, baseline=0, cosine=True, padding=0)
     vector = _written_out(plain.place(model.encoder.encode([question])))
-    cosines = []
+    found = []
     for shelf in model.casebook.shelves:
         # True lengths are slow to work out, so only the likeliest few get them.
-        rough = shelf.hypervectors.dot(vector)[:, 0] * shelf.standing
-        rows = highest(rough, _CANDIDATES)
-        exact = np.zeros(len(rough))
-        if len(rows):
-            exact[rows] = plain.place(shelf.block.bundles.take(rows)).dot(vector)[:, 0] / UNIT**2
-        cosines.append(exact[shelf.standing])
-    return np.minimum(np.concatenate(cosines).round(3), 1.0)
+        own = shelf.in_mode(likeliest(question.mode))
+        rough = shelf.hypervectors.dot(vector)[:, 0] * (shelf.standing + own / 1000)
+        if len(rows := np.sort(_highest(rough, _CANDIDATES))):
+            cosines = plain.place(shelf.block.bundles.take(rows)).dot(vector)[:, 0] / UNIT**2
+            rounded = np.minimum(cosines.round(2), 1.0).tolist()
+            found += zip(
+                rounded, own[rows].tolist(), shelf.block.entries[rows].tolist(), strict=True
+            )
+    return {place: cosine for cosine, _, place in sorted(found, reverse=True)[:count] if cosine > 0}
 
 
 def _written_out(report: Hypervectors) -> Ints:
@@ -92,7 +103,7 @@ def _written_out(report: Hypervectors) -> Ints:
     return vector
 
 
-def highest(values: Floats, count: int) -> Ints:
+def _highest(values: Floats, count: int) -> Ints:
     """Rows of the highest values above 0, in order. Of equals, the newer case comes first."""
     cut = np.partition(values, -count)[-count] if 0 < count < len(values) else 0
     rows = np.flatnonzero((values >= cut) & (values > 0))[::-1]

@@ -22,4 +22,4 @@ def digest(value: object) -> str:
 
 def show_time(time: datetime) -> str:
     """A UTC time as it appears in all output, such as 2026-03-02T10:15:00Z."""
-    return time.isoformat().replace("+00:00", "Z")
+    return orjson.dumps(time, option=_OPTIONS)[1:-1].decode()

@@ -22,7 +22,8 @@ class CaseShare(NamedTuple):
     mode: str
     label: str
     contribution: float
-    similarity: float
+    similarity: float | None
+    """The cosine with the report, for a precedent."""
     entry: int
     """The case's place in the ledger."""
 

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from sqlalchemy import select
 
-from agent.attribution import attribute, highest, similarities
+from agent.attribution import attribute, precedents
 from agent.decisions import Decision, Verdict
 from agent.errors import SituateError
 from agent.explanation import CaseShare, Explanation
@@ -50,8 +50,10 @@ class Auditor:
             raise NotFound(f"incident {incident!r} has no revision {revision}; its last is {last}")
         return revisions[-1 if revision is None else revision]
 
-    def explain(self, incident: str, revision: int | None = None, top: int = 10) -> Explanation:
-        """`top` is how many cases to list; 0 is all."""
+    def explain(
+        self, incident: str, revision: int | None = None, top: int = 10, *, each_way: bool = False
+    ) -> Explanation:
+        """`top` is how many cases to list, 0 for all. `each_way` gives each side half of them."""
         judged = self.find(incident, revision)
         decision, question = judged.decision, judged.question
         with self._lock, self._store.read() as connection:
@@ -64,20 +66,19 @@ class Auditor:
                 return explanation
 
             split = attribute(model, question, verdict.scores)
-            cosines = similarities(model, question)
-            strongest, closest = split.strongest(top), highest(cosines, _PRECEDENTS)
-            places = split.entries[[*strongest, *closest]].tolist()
-            entries = ledger.read_entries(connection, places)
+            rows = split.strongest_each_way(top) if each_way else split.strongest(top)
+            strongest = split.entries[rows].tolist()
+            cosines = precedents(model, question, _PRECEDENTS)
+            entries = ledger.read_entries(connection, [*strongest, *cosines])
 
-            def share(row: int) -> CaseShare:
-                case = entries[place := int(split.entries[row])]
+            def share(place: int) -> CaseShare:
+                case = entries[place]
                 named = (case.id, str(case.text), str(case.mode), str(case.label))
-                sizes = float(split.contributions[row]), float(cosines[row])
-                return CaseShare(*named, *sizes, place)
+                return CaseShare(*named, split.of(place), cosines.get(place), place)
 
             explanation.scores, explanation.facts = verdict.scores, split.facts
-            explanation.cases = [share(row) for row in strongest]
-            explanation.precedents = [share(row) for row in closest]
+            explanation.cases = list(map(share, strongest))
+            explanation.precedents = list(map(share, cosines))
             listed = (-case.contribution for case in explanation.cases)
             explanation.rest = math.fsum([*split.contributions.tolist(), *listed])
             explanation.case_count = len(split.entries)

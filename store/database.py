@@ -40,6 +40,7 @@ class Store:
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         self._open = _Open()
         self._writer = threading.Lock()
+        self._in_wal = False
 
     @classmethod
     def open(cls, location: str | Path, *, create: bool = True) -> Self:
@@ -95,7 +96,7 @@ class Store:
         # Threads queue here, which is fairer than SQLite's polling.
         with self._writer if self.is_sqlite else nullcontext(), self._connect() as connection:
             if self.is_sqlite:
-                _when_free(lambda: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+                self._begin_sqlite(connection)
             elif lock:
                 connection.exec_driver_sql(lock)
             self._open.writing = connection
@@ -104,6 +105,12 @@ class Store:
                 connection.commit()
             finally:
                 self._open.writing = None
+
+    def _begin_sqlite(self, connection: Connection) -> None:
+        if not self._in_wal:  # Not at opening, which must leave a backup or a foreign file alone.
+            _when_free(lambda: connection.exec_driver_sql("PRAGMA journal_mode = WAL").all())
+            self._in_wal = True
+        _when_free(lambda: connection.exec_driver_sql("BEGIN IMMEDIATE"))
 
     @contextmanager
     def _connect(self) -> Iterator[Connection]:
@@ -137,9 +144,6 @@ class Store:
             raise SituateError(missing)
         from store.migrations import upgrade  # Alembic is slow to import, and seldom needed.
 
-        if self.is_sqlite:
-            with self._connect() as connection:
-                _when_free(lambda: connection.exec_driver_sql("PRAGMA journal_mode = WAL").all())
         with self._write(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})") as connection:
             upgrade(connection)
 

@@ -20,6 +20,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import TypeEngine
 
+from agent.canonical import show_time
+
 FORMAT = 1
 """The store's format, which is also the revision of its last migration."""
 
@@ -31,7 +33,8 @@ Key = Text().with_variant(Text(collation="C"), "postgresql")
 
 def stamp(time: datetime) -> str:
     """A UTC time at a fixed width: readable in any client, and in order as text."""
-    return time.isoformat(timespec="microseconds")[:26] + "Z"
+    shown = show_time(time)
+    return shown if time.microsecond else shown[:19] + ".000000Z"
 
 
 class Time(TypeDecorator[datetime]):

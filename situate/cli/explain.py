@@ -35,7 +35,7 @@ def explain(
     Today's settings play no part: the decision's own are stored with it.
     """
     with Store.open(settings.db, create=False) as store:
-        explanation = Auditor(store).explain(incident, revision, top)
+        explanation = Auditor(store).explain(incident, revision, top, each_way=not as_json)
     if as_json:
         print_json(explanation.to_dict())
     else:

@@ -1,5 +1,6 @@
 """The `situate` command: what it offers, and how it ends when something goes wrong."""
 
+import gc
 import importlib
 import os
 import sys
@@ -65,6 +66,8 @@ class _Commands(click.Group):
                 formatter.write_dl([(name.ljust(12), text) for name, text in section.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        # A batch makes many objects and few cycles. At the default, collecting is a fifth of `run`.
+        gc.set_threshold(50_000)
         try:
             return super().invoke(ctx)
         except SituateError as error:

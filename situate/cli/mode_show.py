@@ -14,6 +14,7 @@ from situate.cli.options import json_option, model_options, read_scope, read_tim
 from situate.cli.output import print_json, short_time
 from situate.settings import Settings
 from situate.wiring import open_processor
+from streams.advice import advise
 
 
 @click.command()
@@ -27,17 +28,20 @@ def show(scope: str, at: str, with_past: bool, as_json: bool, settings: Settings
     time = read_time("--at", at, settings)
     with open_processor(settings, create=False) as processor:
         timeline = processor.timeline()
+        all_advice = advise(processor, settings.advisor_hours, time)
+    advice = [one for one in all_advice if _related(scope, one.scope)]
     spans = [
         span
         for other in timeline.scopes()
-        if covers(scope, other) or covers(other, scope)
+        if _related(scope, other)
         for span in timeline.spans(other)
         if with_past or span.end > max(time, span.change.time)
     ]
     mode = timeline.mode(scope, time)
     if as_json:
         changes = [_as_dict(span) | {"state": _state(timeline, span, time)} for span in spans]
-        print_json({"scope": scope, "time": show_time(time), "mode": mode, "changes": changes})
+        shown = {"scope": scope, "time": show_time(time), "mode": mode, "changes": changes}
+        print_json(shown | {"advice": [one.to_dict() for one in advice]})
         return
     console = plain_console()
     but = ", but for these changes:" if spans and not scope else "."
@@ -54,6 +58,8 @@ def show(scope: str, at: str, with_past: bool, as_json: bool, settings: Settings
         table.add_row(_state(timeline, span, time), printable(text))
     if spans:
         console.print(table)
+    for one in advice:
+        console.print(printable(f"Advisor: {one.message}"), style="yellow")
 
 
 def scope_name(scope: str) -> str:
@@ -63,6 +69,10 @@ def scope_name(scope: str) -> str:
 def describe_span(span: Span) -> str:
     until = "further notice" if span.end == FOREVER else short_time(span.end)
     return f"{span.change.mode} from {short_time(span.change.time)} until {until}"
+
+
+def _related(scope: str, other: str) -> bool:
+    return covers(scope, other) or covers(other, scope)
 
 
 def _state(timeline: Timeline, span: Span, time: datetime) -> str:
