@@ -155,11 +155,8 @@ def prototypes() -> Dashboard:
         ),
         chart(
             "Refit time",
-            "The mean time of the refits in the last hour. Judging goes on meanwhile.",
-            {
-                "refit": "sum(increase(situate_refit_seconds_sum[1h]))"
-                " / sum(increase(situate_refit_seconds_count[1h]))"
-            },
+            "The mean time of a refit, since each process began. Judging goes on meanwhile.",
+            {"refit": "sum(situate_refit_seconds_sum) / (sum(situate_refit_seconds_count) > 0)"},
             "s",
         ),
     ]
@@ -193,7 +190,7 @@ def accuracy() -> Dashboard:
     now = [
         number(
             "Accuracy",
-            "Decisions whose label the engineer confirmed. Doubtful ones get answered most.",
+            "Decisions whose label the engineer confirmed. They are no fair sample.",
             f"(sum({_RIGHT}) or vector(0)) / sum({_ANSWERS})",
             "percentunit",
         ),
@@ -221,8 +218,8 @@ def accuracy() -> Dashboard:
         ),
         chart(
             "Misses against the budget",
-            "Of the answers that needed attention, the share that had gone quiet. It reads low "
-            "if quiet decisions are seldom labelled; the console's estimate does not.",
+            "Of the answers that needed attention, the share that had gone quiet. People choose "
+            "what they label; the console's estimate from spot checks has no such bias.",
             {
                 "{{mode}}": f"{_MISSED} / sum by (mode) ({_NEEDED})",
                 "budget": "max(situate_miss_budget_ratio)",

@@ -78,7 +78,8 @@ def end(store: Store) -> int:
 
 def position(store: Store, destination: str) -> int | None:
     with store.read() as connection:
-        return connection.scalar(_POSITION, {"name": destination})
+        found: int | None = connection.scalar(_POSITION, {"name": destination})
+    return found
 
 
 def pending(store: Store, destination: str) -> list[OutboxEntry]:
@@ -130,11 +131,16 @@ def advance(store: Store, destination: str, number: int) -> None:
         connection.execute(behind.values(position=number))
 
 
-def take(connection: Connection, destination: str, entries: Sequence[OutboxEntry]) -> bool:
-    """Move the cursor past these entries. False if another process has moved it already."""
-    unmoved = (_c.destination == destination) & (_c.position == entries[0].number - 1)
-    moved = connection.execute(update(cursors).where(unmoved).values(position=entries[-1].number))
-    return moved.rowcount == 1
+def take(
+    connection: Connection, destination: str, entries: Sequence[OutboxEntry]
+) -> list[OutboxEntry]:
+    """Lock the cursor and move it past these entries. Returns those it had not passed yet."""
+    own = update(cursors).where(_c.destination == destination)
+    passed = connection.scalar(own.values(position=_c.position).returning(_c.position))
+    new = [entry for entry in entries if passed is not None and entry.number > passed]
+    if new:
+        connection.execute(own.values(position=new[-1].number))
+    return new
 
 
 def backlogs(connection: Connection) -> list[Backlog]:

@@ -107,10 +107,9 @@ class Pages:
             self._add(group)
 
     def end(self, ids: Sequence[str], now: float) -> None:
-        if ids:
-            since = case((_p.sent_at.is_(None), _p.queued_at), else_=now)
-            current = update(pages).where(self._own, among(_p.incident, ids), ~_p.ended)
-            self.connection.execute(current.values(ended=True, queued_at=since))
+        since = case((_p.sent_at.is_(None), _p.queued_at), else_=now)
+        current = update(pages).where(self._own, among(_p.incident, ids), ~_p.ended)
+        self.connection.execute(current.values(ended=True, queued_at=since))
 
     def due(self, sent_before: float, skip: int, most: int) -> list[Page]:
         """Those to fire and those to resolve, longest waiting first."""
@@ -123,8 +122,10 @@ class Pages:
         sent = _COLUMNS.where(self._own, _p.sent_at.is_not(None), ~_p.ended)
         return _read(self.connection.execute(sent))
 
-    def unsend(self, sent_since: float, now: float) -> None:
+    def unsend(self, sent_since: float, now: float, ids: Sequence[str] | None = None) -> None:
         recent = update(pages).where(self._own, _p.sent_at > sent_since)
+        if ids is not None:
+            recent = recent.where(among(_p.incident, ids))
         self.connection.execute(recent.values(sent_at=None, queued_at=now))
 
     def settle(self, sent: Sequence[Page], now: float, hold_ended: bool) -> None:

@@ -24,10 +24,11 @@ def _split_addresses(value: object) -> object:
 def _address(url: str) -> str:
     try:
         parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        host = (parts.hostname or "").encode("idna")
+        usable = parts.scheme in ("http", "https") and host and parts.port != 0
     except ValueError:
         usable = False
-    if not usable or not url.isprintable():
+    if not usable or not url.isprintable() or " " in url:
         # The address is not shown, since it may hold a password.
         raise ValueError("must be an address such as http://localhost:9093")
     return url

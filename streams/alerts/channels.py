@@ -34,6 +34,13 @@ class Notice(NamedTuple):
     """Otherwise resolved."""
 
 
+def _parse(url: str) -> httpx.URL:
+    try:
+        return httpx.URL(url)
+    except httpx.InvalidURL as error:
+        raise SituateError(f"an address for alerts cannot be used: {error}") from None
+
+
 class Channel(ABC):
     kind: ClassVar[str]
     batch: ClassVar[int]
@@ -42,7 +49,7 @@ class Channel(ABC):
     """Whether the receiver holds alerts, notifies in its own time, and forgets on a restart."""
 
     def __init__(self, url: str, console_url: str) -> None:
-        self._url = httpx.URL(url)
+        self._url = _parse(url)
         self._console_url = console_url.rstrip("/")
         self._client = httpx.Client(timeout=_TIMEOUT_SECONDS)
         # The name is stored, logged and exported, and a path or a query may be a secret.
@@ -74,7 +81,7 @@ class Alertmanager(Channel):
     kind, batch, keeps_state = "alertmanager", 64, True
 
     def __init__(self, url: str, console_url: str) -> None:
-        base = httpx.URL(url)
+        base = _parse(url)
         prefix = base.path.rstrip("/").removesuffix("/api/v2/alerts")
         super().__init__(str(base.copy_with(path=prefix)), console_url)
         self._api = base.copy_with(path=f"{prefix}/api/v2/alerts")

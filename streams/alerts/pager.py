@@ -20,6 +20,8 @@ from streams.alerts.channels import Channel, Notice, Refused, Unreachable
 from streams.delivery import Destination
 
 _REQUESTS_IN_A_STEP = 8
+_CLOCKS_DIFFER = 5
+"""By how many seconds, at most, between the processes of one store."""
 
 
 class Pager(Destination):
@@ -42,11 +44,8 @@ class Pager(Destination):
         with self._store.transaction() as connection:
             # In one transaction with the cursor, or a process that has lost its lease could
             # bring back a page that was resolved long ago.
-            if not outbox.take(connection, self.name, entries):
-                return
-            pages = Pages(connection, self.name)
-            for entry in entries:
-                self._fold(pages, entry)
+            for entry in outbox.take(connection, self.name, entries):
+                self._fold(Pages(connection, self.name), entry)
 
     def _fold(self, pages: Pages, entry: OutboxEntry) -> None:
         now = entry.created_at.timestamp()
@@ -62,7 +61,11 @@ class Pager(Destination):
             resolve_replaced=self._channel.keeps_state,
         )
         quietened = [name for name, one in latest.items() if name not in loud and one["revision"]]
-        pages.end([*quietened, *entry.cleared], now)
+        if ended := [*quietened, *entry.cleared]:
+            if self._channel.keeps_state:
+                # In catching up, a page may have been sent just before its end was read.
+                pages.unsend(now + _CLOCKS_DIFFER, now, ended)
+            pages.end(ended, now)
 
     def upkeep(self) -> bool:
         try:

@@ -3,13 +3,14 @@
 import threading
 import time
 from collections.abc import Callable, Hashable, Mapping
+from typing import TypeVar
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-Series = Mapping[tuple[str, ...], float]
+_Values = TypeVar("_Values", bound=tuple[str, ...])
 
 
-def family(name: str, about: str, labels: str, series: Series) -> Metric:
+def family(name: str, about: str, labels: str, series: Mapping[_Values, float]) -> Metric:
     """`labels` are separated by spaces. A name that ends in `_total` is a counter's."""
     kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
     made = kind(f"situate_{name}", about, labels=labels.split())
