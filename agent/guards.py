@@ -46,6 +46,7 @@ class Guards:
         self._own, self._all = model.vocabulary(mode), model.vocabulary(None)
         self._limit = model.fit.novelty_limits.get(mode, 0.0)
         self._needed = model.threshold(mode).value
+        self._too_close = Objection("too_close", mode)
 
     def is_novel(self, words: list[str]) -> bool:
         return self._own.is_novel(words, self._limit)
@@ -63,9 +64,11 @@ class Guards:
         if novel:
             unknown = sorted(telling_words(words) - self._own.known)
             yield Objection("novel", self._mode, ", ".join(unknown[:10]))
-        if found := self._all.warnings.intersection(words):
-            yield Objection("warning_word", subject=", ".join(sorted(found)))
-        if found := self._own.warnings.intersection(words) - found:
-            yield Objection("warning_word", self._mode, ", ".join(sorted(found)))
+        anywhere, here = self._all.warnings, self._own.warnings
+        if not (anywhere.isdisjoint(words) and here.isdisjoint(words)):
+            if found := anywhere.intersection(words):
+                yield Objection("warning_word", subject=", ".join(sorted(found)))
+            if found := here.intersection(words) - found:
+                yield Objection("warning_word", self._mode, ", ".join(sorted(found)))
         if self._needed is not None and lead <= self._needed:
-            yield Objection("too_close", self._mode)
+            yield self._too_close

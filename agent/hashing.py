@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from agent.hypervectors import Fact, Ints, Sparse, ragged
+from agent.hypervectors import Fact, Ints, Sparse, assemble
 from agent.words import split_words
 
 DIMENSIONS = 2**17
@@ -58,9 +58,9 @@ def pair_components(left: Ints, right: Ints) -> Ints:
     return np.asarray(_pair_component(*wide), dtype=np.int32)
 
 
-def unpack(components: Ints, lengths: Ints | list[int]) -> Sparse:
+def unpack(components: Ints, starts: Ints) -> Sparse:
     values = (components >> _POSITION_BITS).astype(np.int8)
-    return ragged(values, components & (DIMENSIONS - 1), lengths, DIMENSIONS)
+    return assemble(values, components & (DIMENSIONS - 1), starts, DIMENSIONS)
 
 
 def _component(feature: str, gain: int = 1) -> int:

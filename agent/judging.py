@@ -15,6 +15,8 @@ from agent.words import split_words
 
 __all__ = ["Question", "judge", "objections"]
 
+_RANKS = {reason: rank for rank, reason in enumerate(PRECEDENCE)}
+
 
 def judge(model: Model | None, questions: Sequence[Question]) -> list[Verdict]:
     if model is None or not model.casebook.size:
@@ -29,9 +31,9 @@ def judge(model: Model | None, questions: Sequence[Question]) -> list[Verdict]:
             if novel := guards.is_novel(words[row]):
                 verdict.novel = True
             if verdict.action != "alert":
-                for objection in guards.objections(questions[row], words[row], lead, novel):
-                    verdict.reason = min(verdict.reason, objection.reason, key=PRECEDENCE.index)
-                    verdict.action = "review"
+                for reason, _, _ in guards.objections(questions[row], words[row], lead, novel):
+                    if _RANKS[reason] < _RANKS[verdict.reason]:
+                        verdict.action, verdict.reason = "review", reason
                     break
     if not model.fit.rho:  # Other modes' cases do not count.
         for row, question in enumerate(questions):
@@ -49,7 +51,7 @@ def objections(model: Model, question: Question) -> tuple[list[Objection], dict[
     for mode, lead in leads.items():
         guards = Guards(model, mode)
         found += guards.objections(question, words, lead, guards.is_novel(words))
-    return sorted(dict.fromkeys(found), key=lambda one: PRECEDENCE.index(one.reason)), leads
+    return sorted(dict.fromkeys(found), key=lambda one: _RANKS[one.reason]), leads
 
 
 def _without_cases() -> Verdict:
@@ -91,7 +93,10 @@ def _score(
         asked = [questions[row] for row in rows]
         placed = model.fit.space.place(model.encoder.encode(asked, [words[row] for row in rows]))
         own = model.prototypes.get(mode).scores(placed)
-        scores[rows] += own * [[one.mixture[mode]] for one in asked] if uncertain else own
+        if len(rows_by_mode) == 1 and not uncertain:
+            scores += own
+        else:
+            scores[rows] += own * [[one.mixture[mode]] for one in asked] if uncertain else own
         guarded[mode] = zip(rows, quiet_margins(own, model.quiet_columns).tolist(), strict=True)
         if uncertain:
             budget = model.policy.miss_budget

@@ -5,7 +5,8 @@ A fact counts once more each time that its repeats double.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import chain, count, pairwise
+from itertools import accumulate, chain, count, pairwise
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from agent.hashing import DIMENSIONS, field_code, pair_code, pair_components, un
 from agent.hypervectors import Bundles, Fact, Ints, assemble, ragged
 from agent.values import Fields, Scalar
 from agent.words import split_words
+
+_T = TypeVar("_T")
 
 
 class LexicalEncoder:
@@ -35,7 +38,7 @@ class LexicalEncoder:
 
 def _encode_one(words: list[str], fields: Fields) -> Bundles:
     """The plain way. For one report, NumPy's fixed costs are more than all the work."""
-    singles, pairs, values = Counter(words), Counter(pairwise(words)), Counter(_facts(fields))
+    singles, values, pairs = _tally(words), _tally(_facts(fields)), _tally(list(pairwise(words)))
     parts = [*map(word_code, singles), *map(field_code, values), *map(pair_code, pairs)]
     repeats = chain(singles.values(), values.values(), pairs.values())
     gains = np.fromiter(map(int.bit_length, repeats), np.int8, len(parts))
@@ -50,7 +53,7 @@ def _encode_one(words: list[str], fields: Fields) -> Bundles:
 
     return Bundles(
         assemble(gains, np.arange(len(parts), dtype=np.int32), row, len(parts)),
-        unpack(np.frombuffer(b"".join(parts), np.int32), [len(part) >> 2 for part in parts]),
+        unpack(np.frombuffer(b"".join(parts), np.int32), _starts(parts)),
         credit,
     )
 
@@ -64,13 +67,13 @@ def _encode_many(words: Sequence[list[str]], fields: list[Fields]) -> Bundles:
     values, field_facts, field_counts = _number_fields(fields, len(numbers))
     parts = [*map(word_code, numbers), *map(field_code, values)]
     packed = np.frombuffer(b"".join(parts), dtype=np.int32)
-    lengths = np.fromiter(map(len, parts), np.int64, len(parts)) >> 2
+    starts = _starts(parts)
 
     adjacent = word_rows[1:] == word_rows[:-1]
     pairs, pair_facts = _numbered((word_facts[:-1] << 32 | word_facts[1:])[adjacent])
-    whole_words = packed[lengths.cumsum() - lengths]
+    whole_words = packed[starts[:-1]]
     paired = pair_components(whole_words[pairs >> 32], whole_words[pairs & 0xFFFFFFFF])
-    lengths = np.concatenate([lengths, np.ones(len(pairs), dtype=np.int64)])
+    starts = np.concatenate([starts, starts[-1] + np.arange(1, len(pairs) + 1, dtype=np.int32)])
 
     uses = np.concatenate(
         [
@@ -94,8 +97,8 @@ def _encode_many(words: Sequence[list[str]], fields: list[Fields]) -> Bundles:
         return [Fact("text", vocabulary[word]) for word in both]
 
     return Bundles(
-        ragged(gains, members & 0xFFFFFFFF, sizes, len(lengths)),
-        unpack(np.concatenate([packed, paired]), lengths),
+        ragged(gains, members & 0xFFFFFFFF, sizes, len(parts) + len(pairs)),
+        unpack(np.concatenate([packed, paired]), starts),
         credit,
     )
 
@@ -116,6 +119,16 @@ def _number_fields(reports: list[Fields], first: int) -> tuple[list[Fact], list[
             uses += found
         counts.append(len(uses) - before)
     return list(numbers), uses, counts
+
+
+def _tally(facts: list[_T]) -> dict[_T, int]:
+    once = dict.fromkeys(facts, 1)
+    return once if len(once) == len(facts) else Counter(facts)
+
+
+def _starts(parts: list[bytes]) -> Ints:
+    """Where each part's components begin, and where the last one's end."""
+    return np.fromiter(accumulate(map(len, parts), initial=0), np.int32, len(parts) + 1) >> 2
 
 
 def _facts(fields: Fields) -> list[Fact]:

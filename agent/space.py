@@ -29,8 +29,8 @@ class Space:
         if self.cosine:
             squares = _squared_rows(members.astype(np.int32) @ codes)
         else:
-            gains = members.data.astype(np.int64)
-            squares = _row_sums(gains * gains * _squared_rows(codes)[members.indices], members)
+            gains = np.square(members.data, dtype=np.int64)
+            squares = _row_sums(gains * _squared_rows(codes)[members.indices], members)
         lengths = np.sqrt(np.maximum(squares + self.padding, 1))
         scales = np.maximum(np.rint(UNIT / lengths), 1).astype(np.int64)
         return Hypervectors(members, codes, scales, self.baseline)
@@ -47,7 +47,9 @@ class Hypervectors:
 
     def dot(self, vectors: NDArray[Any]) -> Floats:
         """Each row with each column of `vectors`. Integers are summed before any rounding."""
-        sums = self.members @ product(self.codes, vectors[:-1])
+        members, facts = self.members, product(self.codes, vectors[:-1])
+        # For one row, SciPy takes longer to choose a method than NumPy does to multiply.
+        sums = members.data @ facts[members.indices] if len(self.scales) == 1 else members @ facts
         scaled: Floats = sums * self.scales[:, None].astype(float)
         scaled += vectors[-1] * float(self.baseline)
         return scaled
@@ -73,12 +75,11 @@ class Hypervectors:
 def _squared_rows(matrix: Codes) -> Ints:
     if isinstance(matrix, np.ndarray):
         return np.asarray(np.einsum("ij,ij->i", matrix, matrix, dtype=np.int64))
-    values = matrix.data.astype(np.int64)
-    return _row_sums(values * values, matrix)
+    return _row_sums(np.square(matrix.data, dtype=np.int64), matrix)
 
 
 def _row_sums(values: Ints, layout: Sparse) -> Ints:
     running = np.zeros(len(values) + 1, dtype=np.int64)
-    values.cumsum(out=running[1:])
+    np.add.accumulate(values, out=running[1:])
     ends = running[layout.indptr]
     return ends[1:] - ends[:-1]

@@ -16,7 +16,7 @@ def measure(run: Run) -> Section:
     with TemporaryDirectory() as name:
         folder = Path(name)
         situate(folder, "learn", write_lines(folder / "cases.jsonl", strikes(size, "case")))
-        for turn in range(3):
+        for turn in range(2):
             one = write_lines(folder / "one.jsonl", strikes(1, "incident", f"turn{turn}"))
             start = time.perf_counter()
             ScikitLearn(cases)
@@ -30,7 +30,7 @@ def measure(run: Run) -> Section:
         [
             f"{size:,} simulated strike reports. Situate's times are those of whole commands, with "
             "the start of Python and all imports. scikit-learn's is only the time to vectorise "
-            "texts that are in memory and to fit LinearSVC. Each is the best of three.",
+            "texts that are in memory and to fit LinearSVC. Each is the better of two.",
             table(
                 ["Task", "Time"],
                 ([task, duration(took)] for task, took in (ours | {"scikit-learn": peer}).items()),

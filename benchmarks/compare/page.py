@@ -1,5 +1,6 @@
 """What a section reports, and the page that all sections are merged into."""
 
+import gc
 import importlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,6 +24,8 @@ Commission, the FAA's National Wildlife Strike Database, and excavator work orde
 University of Western Australia's Prognostics Data Library (Hodkiewicz et al., CC-BY-4.0). None is
 a plant's alarm log. Situate runs with one set of defaults, chosen on the older 70% of these tables
 and on longer texts from 20 Newsgroups and Reuters-21578, and never on the last 30%.
+
+[Encoders](encoders.md) and [search](search.md) have their own figures.
 
 ## Targets
 """
@@ -78,6 +81,7 @@ class Run:
 
 
 def measure_section(name: str, run: Run) -> Section:
+    gc.set_threshold(50_000)  # As the command line does, and here for the peers too.
     section: Section = importlib.import_module(f"benchmarks.compare.{name}").measure(run)
     return section
 

@@ -21,7 +21,7 @@ def measure(run: Run) -> Section:
     }
     for modes in (2, 200):
         world = World(modes)
-        cases = world.cases(run.size(100_000)), world.cases(run.size(5000), clean=True)
+        cases = world.cases(run.size(50_000)), world.cases(run.size(3000), clean=True)
         trials[f"Simulated, {modes} modes"] = (*cases, Policy())
     rows, lines = [], {}
     for name, trial in trials.items():

@@ -23,7 +23,7 @@ def measure(run: Run) -> Section:
     for modes in (2, 20, 200):
         world = World(modes)
         held_out = world.cases(run.size(5000), clean=True)
-        for size in sizes:
+        for size in sizes if modes == 200 else sizes[:-1]:
             own = _compare(world.cases(size), held_out)
             results[f"Simulated, {modes} modes, {size:,} cases"] = own
             gains.setdefault(f"{modes} modes", []).append((size, own["Soft"] - own["Hard"]))
