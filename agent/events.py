@@ -8,7 +8,18 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from agent.canonical import digest
 from agent.errors import SituateError
-from agent.values import Asset, CheckedFields, Id, Name, Note, Scope, StatedMode, Text, Time
+from agent.values import (
+    Asset,
+    CheckedFields,
+    Id,
+    Name,
+    Note,
+    Scope,
+    StatedMode,
+    Text,
+    Time,
+    flatten,
+)
 
 
 class InvalidEvent(SituateError):
@@ -163,24 +174,27 @@ def parse_event(data: Mapping[str, Any], zone: tzinfo = UTC) -> Event:
     kind = given["type"] = str(given.get("type", "incident")).strip().lower()
     if kind not in EVENT_TYPES:
         raise InvalidEvent(f"type: {kind[:40]!r} is not one of {', '.join(EVENT_TYPES)}")
-    if kind in _REPORT_KEYS and not _REPORT_KEYS[kind].issuperset(given):
-        _move_other_keys_to_fields(given, _REPORT_KEYS[kind])
     try:
+        if kind in _REPORT_KEYS and not _REPORT_KEYS[kind].issuperset(given):
+            _move_other_keys_to_fields(given, _REPORT_KEYS[kind])
         return EVENT_TYPES[kind].model_validate(given, context=zone)
     except ValidationError as error:
         raise InvalidEvent(describe(error)) from None
+    except RecursionError:
+        raise InvalidEvent("a value is nested too deeply") from None
 
 
 def _move_other_keys_to_fields(given: dict[str, Any], known: frozenset[str]) -> None:
     """Treat a report's other keys like a table's other columns: none is a reason not to judge."""
-    others = {name: given.pop(name) for name in list(given) if name not in known}
-    others = {
-        name: value
-        for name, value in others.items()
-        if name not in ("label", "key") and not isinstance(value, dict)
-    }
+    others = {}
+    for name in [name for name in given if name not in known]:
+        value, plain = given.pop(name), str(name).strip().lower()
+        if plain in known and plain not in given:
+            given[plain] = value
+        elif plain not in ("label", "key"):
+            others[name] = value
     if isinstance(fields := given.get("fields", {}), dict):
-        given["fields"] = others | fields
+        given["fields"] = flatten(others) | fields
 
 
 def describe(error: ValidationError) -> str:

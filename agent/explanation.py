@@ -109,7 +109,8 @@ class Explanation:
         reason, mode, subject = objection
         match reason:
             case "no_cases":
-                return f"No case in {mode} has needed attention yet, so nothing goes quiet there."
+                lacking = "a quiet label" if self.thresholds[mode].cases else "needed attention"
+                return f"No case in {mode} has {lacking} yet, so nothing goes quiet there."
             case "conflict":
                 return "Its id was already taken by another incident."
             case "rule":

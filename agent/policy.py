@@ -11,11 +11,11 @@ Strategy = Literal["cached", "transient", "fixed"]
 Weighting = Literal["learned", "uniform"]
 
 HAZARD_TERMS = (
-    *("fire", "fires", "flame", "flames", "flaming", "blaze", "ablaze", "alight"),
+    *("fire", "fires", "flame", "flames", "flaming", "blaze", "blazing", "ablaze", "alight"),
     *("burn", "burns", "burning", "burned", "burnt"),
-    *("smoke", "smokes", "smoking", "smoky", "smouldering", "smoldering"),
+    *("smoke", "smokes", "smoking", "smoky", "smokey", "smouldering", "smoldering"),
     *("explosion", "explosions", "explosive", "explode", "explodes", "exploded", "exploding"),
-    *("blast", "detonation", "toxic", "poisonous", "fumes", "gas leak", "gas release"),
+    *("blast", "detonation", "toxic", "poisonous", "fumes", "gas leak*", "gas releas*"),
     *("h2s", "hydrogen sulfide", "hydrogen sulphide", "carbon monoxide", "chlorine", "ammonia"),
     *("injury", "injuries", "injured", "hurt", "bleeding", "unconscious", "electrocuted"),
     *("casualty", "casualties", "fatal", "fatality", "fatalities"),

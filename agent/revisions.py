@@ -42,7 +42,7 @@ def as_time_passes(
     cleared: datetime | None,
 ) -> Iterator[Occasion]:
     """Each change from `mode` that an ongoing incident lives through, up to the clock."""
-    upto = min(clock, (cleared or FOREVER) - _INSTANT)
+    upto = last_instant(incident, clock, cleared)
     for edge in timeline.edges(incident.asset, max(since, incident.time), upto):
         then = occasion(timeline, incident, "mode_change", edge)
         if then.mode != mode:
@@ -50,30 +50,40 @@ def as_time_passes(
             yield then
 
 
-def in_hindsight(
-    before: Timeline,
-    after: Timeline,
-    incident: Incident,
-    mode: str | Mixture,
-    *,
-    clock: datetime,
-    cleared: datetime | None,
-) -> Occasion | None:
-    """The one revision that an edit of the timeline calls for, if the latest `mode` is wrong."""
-    time = incident.time
-    if incident.ongoing:
-        time = max(time, min(clock, (cleared or FOREVER) - _INSTANT))
+class Hindsight(NamedTuple):
+    """An incident whose latest decision was made in `mode`, seen after an edit of the timeline."""
 
-    def moved(at: datetime) -> bool:
-        old, new = (occasion(line, incident, "late_mode", at) for line in (before, after))
+    before: Timeline
+    after: Timeline
+    incident: Incident
+    mode: str | Mixture
+    cleared: datetime | None
+
+    def is_wrong(self, clock: datetime) -> bool:
+        # A late clear withdraws no revision, and nor does an edit elsewhere that comes after it.
+        if self.cleared and self.cleared <= clock and not self._moved(self._instant(clock)):
+            return False
+        return self.revision(clock) is not None
+
+    def revision(self, clock: datetime) -> Occasion | None:
+        """The one that puts it right, unless its mode is right again by then."""
+        time, own = self._instant(clock), self.incident.time
+        cause: Cause = "late_mode" if time == own or self._moved(own) else "mode_change"
+        right = occasion(self.after, self.incident, cause, time)
+        return None if right.mode == self.mode else right
+
+    def _instant(self, clock: datetime) -> datetime:
+        return last_instant(self.incident, clock, self.cleared)
+
+    def _moved(self, time: datetime) -> bool:
+        old, new = (
+            occasion(t, self.incident, "late_mode", time) for t in (self.before, self.after)
+        )
         return old.mode != new.mode
 
-    right = occasion(after, incident, "late_mode", time)
-    # A late clear withdraws no revision, and nor does an edit elsewhere that comes after it.
-    if right.mode == mode or (cleared and cleared <= clock and not moved(time)):
-        return None
-    return (
-        right
-        if time == incident.time or moved(incident.time)
-        else right._replace(cause="mode_change")
-    )
+
+def last_instant(incident: Incident, clock: datetime, cleared: datetime | None) -> datetime:
+    """The latest instant of an incident's life, up to the clock."""
+    if not incident.ongoing:
+        return incident.time
+    return max(incident.time, min(clock, (cleared or FOREVER) - _INSTANT))

@@ -5,9 +5,9 @@ import re
 import unicodedata
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, PlainSerializer, PlainValidator, ValidationInfo
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo
 
 from agent import limits
 from agent.canonical import show_time
@@ -23,29 +23,23 @@ _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d($|[T ]\d\d:\d\d(?![.,]))|\d{8}T\d{6}")
 
 def clean(text: str) -> str:
     """Replace NULs and lone surrogates, which no database takes."""
-    if text.isascii() and "\x00" not in text:
-        return text
     return _UNSTORABLE.sub("\ufffd", text)
 
 
-def as_text(value: object, most: int = limits.TEXT_CHARACTERS) -> str:
+def as_text(value: object, most: int = limits.TEXT_CHARACTERS, *, filled: bool = False) -> str:
     if not isinstance(value, str):
         if isinstance(value, bool) or not isinstance(value, int | float):
             raise ValueError(f"must be text, not {type(value).__name__}")
         value = str(value)
     if len(value) > most:
         raise ValueError(f"has {len(value):,} characters; the limit is {most:,}")
-    return clean(value)
-
-
-def _filled(value: str) -> str:
-    if not value or value.isspace():
+    if filled and (not value or value.isspace()):
         raise ValueError("is empty")
-    return value
+    return value if value.isascii() and "\x00" not in value else clean(value)
 
 
 def as_id(value: object) -> str:
-    return _filled(as_text(value, limits.ID_CHARACTERS).strip())
+    return as_text(value, limits.ID_CHARACTERS, filled=True).strip()
 
 
 def as_name(value: object) -> str:
@@ -53,8 +47,8 @@ def as_name(value: object) -> str:
     >>> as_name("  Planned Shutdown ")
     'planned shutdown'
     """
-    name = unicodedata.normalize("NFKC", as_text(value, limits.NAME_CHARACTERS))
-    return _filled(name.strip().lower())
+    name = as_text(value, limits.NAME_CHARACTERS, filled=True)
+    return unicodedata.normalize("NFKC", name).strip().lower()
 
 
 @lru_cache(maxsize=1024)
@@ -73,6 +67,12 @@ def as_scope(value: object) -> str:
     'plant1/unit2'
     """
     return _tidy_path(as_text(value, limits.PATH_CHARACTERS))
+
+
+def as_asset(value: object) -> str:
+    if path := _tidy_path(as_text(value, limits.PATH_CHARACTERS)):
+        return path
+    raise ValueError("is empty")
 
 
 @lru_cache(maxsize=4096)
@@ -134,6 +134,23 @@ def as_fields(value: object) -> Fields:
     return fields
 
 
+def flatten(data: dict[str, Any], prefix: str = "", depth: int = 4) -> dict[str, Any]:
+    """Nested objects as fields. What fits no field stays as text, where the guards still see it.
+
+    >>> flatten({"site": {"name": "A"}, "notes": [{"by": "B"}]})
+    {'site.name': 'A', 'notes': "[{'by': 'B'}]"}
+    """
+    flat = {}
+    for key, value in data.items():
+        items = value if isinstance(value, list) else [value]
+        if isinstance(value, dict) and depth:
+            flat |= flatten(value, f"{prefix}{key}.", depth - 1)
+        else:
+            nested = any(isinstance(item, dict | list) for item in items)
+            flat[f"{prefix}{key}"] = str(value) if nested else value
+    return flat
+
+
 def as_stated_mode(value: object) -> str | Mixture:
     """One mode, or an uncertain one as weights that add up to 1.
 
@@ -163,9 +180,11 @@ def as_stated_mode(value: object) -> str | Mixture:
 Id = Annotated[str, PlainValidator(as_id, json_schema_input_type=str)]
 Name = Annotated[str, PlainValidator(as_name, json_schema_input_type=str)]
 Scope = Annotated[str, PlainValidator(as_scope, json_schema_input_type=str)]
-Asset = Annotated[Scope, AfterValidator(_filled)]
+Asset = Annotated[str, PlainValidator(as_asset, json_schema_input_type=str)]
 Note = Annotated[str, PlainValidator(lambda value: as_text(value), json_schema_input_type=str)]
-Text = Annotated[Note, AfterValidator(_filled)]
+Text = Annotated[
+    str, PlainValidator(lambda value: as_text(value, filled=True), json_schema_input_type=str)
+]
 Time = Annotated[
     datetime,
     PlainValidator(_time_in_context, json_schema_input_type=datetime),

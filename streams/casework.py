@@ -53,8 +53,8 @@ def take_cases(
 def add_cases(batch: Batch, entries: Sequence[Entry]) -> None:
     if entries:
         batch.append(entries)
-        batch.outcome.cases_added += len(entries)
-        ids = [entry.id for entry in entries]
+        ids = [entry.id for entry in entries if entry.kind == "case"]
+        batch.outcome.cases_added += len(ids)
         _retract_cases(batch, take_waiting(batch.connection, "case", ids, Retraction))
 
 
@@ -81,7 +81,7 @@ def retract_import(batch: Batch, retraction: Retraction) -> bool:
     if not cases.import_exists(batch.connection, import_id):
         return False
     for page in cases.standing_in_import(batch.connection, import_id):
-        entries = [_retraction(retraction, place, case.id) for place, case in page.items()]
+        entries = [retraction_entry(retraction, place, case.id) for place, case in page.items()]
         batch.append(entries)
         batch.outcome.cases_retracted += len(entries)
     batch.forget_unused_names()
@@ -95,12 +95,14 @@ def _retract_cases(batch: Batch, retractions: Sequence[Retraction]) -> list[Retr
     by_case = {str(retraction.case): retraction for retraction in retractions}
     known = cases.histories(batch.connection, by_case)
     standing = {id: history for id, history in known.items() if not history.retraction}
-    batch.append([_retraction(by_case[id], history.place, id) for id, history in standing.items()])
+    batch.append(
+        [retraction_entry(by_case[id], history.place, id) for id, history in standing.items()]
+    )
     batch.outcome.cases_retracted += len(standing)
     return [retraction for retraction in retractions if retraction.case not in known]
 
 
-def _retraction(retraction: Retraction, place: int, case: str) -> Entry:
+def retraction_entry(retraction: Retraction, place: int, case: str) -> Entry:
     return Entry(
         "retract_case",
         case,

@@ -2,122 +2,112 @@
 
 from collections.abc import Sequence
 
-from agent.events import Case, Label
+from agent.events import Label, Retraction
 from agent.policy import Policy
 from agent.revisions import occasion
-from agent.values import as_time
 from store import cases, journal
 from store.cases import CaseHistory
 from store.journal import Judged
 from store.ledger import Entry
-from store.sql import from_json
 from store.waiting import first_deliveries, keep_waiting, take_waiting
+from streams.answers import answer_case, answered, answered_at, case_ids
 from streams.batch import Batch
-from streams.casework import add_cases, case_entry
+from streams.casework import add_cases, retraction_entry
 from streams.deciding import Decider, Matter
 from streams.records import Record
-
-
-def case_id(incident: str, revision: int) -> str:
-    return f"{incident}#{revision}" if revision else incident
 
 
 def take_labels(
     batch: Batch, decider: Decider, policy: Policy, given: Sequence[tuple[Record, Label]]
 ) -> None:
-    admitted = [label for record, label in given if batch.admits(record, "label", label.label)]
-    new = first_deliveries(batch.connection, admitted)
-    waiting = set(map(id, _apply(batch, decider, policy, new)))
-    for record, label in given:
-        if id(label) in waiting:
-            revision = f"revision {label.revision} of " if label.revision else ""
-            missing = f"{revision}incident {label.incident!r}"
-            batch.notice(record, f"there is no {missing} yet; the label waits for it")
+    admitted = [(r, label) for r, label in given if batch.admits(r, "label", label.label)]
+    new = first_deliveries(batch.connection, [label for _, label in admitted])
+    unused, is_new = _apply(batch, decider, policy, new), set(map(id, new))
+    for record, label in admitted:
+        if id(label) in unused:
+            batch.notice(record, unused[id(label)])
+        elif id(label) not in is_new and label.time is None and label.revision is None:
+            batch.notice(record, "this label was given before; to give it anew, add a time")
 
 
 def take_waiting_labels(batch: Batch, decider: Decider, policy: Policy, ids: list[str]) -> None:
     """For incidents that have just had a decision."""
-    if ids:
-        _apply(batch, decider, policy, take_waiting(batch.connection, "incident", ids, Label))
+    labels = take_waiting(batch.connection, "incident", ids, Label)
+    # With nothing to say otherwise, a label that came first is about the report as it arrived.
+    first = {"revision": 0}
+    labels = [one if one.time or one.revision else one.model_copy(update=first) for one in labels]
+    _apply(batch, decider, policy, labels)
 
 
-def _apply(batch: Batch, decider: Decider, policy: Policy, labels: list[Label]) -> list[Label]:
-    """Returns those that must wait for their decision."""
+def _apply(batch: Batch, decider: Decider, policy: Policy, labels: list[Label]) -> dict[int, str]:
+    """Returns why some had no effect, by the identity of each such label."""
     if not labels:
-        return []
+        return {}
     revisions = journal.revisions(batch.connection, {label.incident for label in labels})
-    answered = [(label, _answered(label, revisions.get(label.incident, []))) for label in labels]
-    early = [label for label, judged in answered if judged is None]
-    keep_waiting(batch.connection, "incident", [(label.incident, label) for label in early])
-
-    answers = [(label, _case(batch, label, judged)) for label, judged in answered if judged]
-    known = cases.histories(batch.connection, {case.id for _, case in answers})
+    ids = {incident: _all_case_ids(incident, len(own)) for incident, own in revisions.items()}
+    known = cases.histories(batch.connection, [id for own in ids.values() for id in own])
+    unused, early = {}, []
     entries: list[Entry] = []
     raised: dict[str, Matter] = {}
-    for label, case in answers:
-        history = known.get(case.id)
-        if history and _is_overtaken(label, history.case):
+    for label in labels:
+        judged = answered(batch.timeline, label, revisions.get(label.incident, []))
+        if judged is None:
+            early.append((label.incident, label))
+            what = f"revision {label.revision} of incident" if label.revision else "incident"
+            unused[id(label)] = f"there is no {what} {label.incident!r} yet; the label waits for it"
             continue
-        if history and not history.retraction:
-            case = case._replace(replaces=history.place)
-        known[case.id] = CaseHistory(batch.head.size + len(entries), [case])
-        entries.append(case)
+        case = answer_case(batch, label, judged, known)
+        rivals = [known[id] for id in ids[label.incident] if _rivals(known.get(id), case)]
+        if label.time and any(label.time < (answered_at(r.case) or label.time) for r in rivals):
+            unused[id(label)] = f"a later answer to incident {label.incident!r} stands"
+            continue
+        _supersede(batch.head.size, entries, known, rivals, case)
         latest = revisions[label.incident][-1]
         if label.label not in policy.quiet_labels and _is_open_and_quiet(batch, latest):
             time = max(batch.clock, latest.decision.time)
             now = occasion(batch.timeline, latest.incident, "label", time)
             raised[label.incident] = Matter.revising(latest, now)._replace(raised_as=label.label)
-    batch.outcome.decisions += decider.decide(batch, list(raised.values()))
+    keep_waiting(batch.connection, "incident", early)
     add_cases(batch, entries)
-    batch.outcome.labelled += [entry.id for entry in entries]
-    return early
+    batch.outcome.decisions += decider.decide(batch, list(raised.values()))
+    batch.outcome.labelled += [entry.id for entry in entries if entry.kind == "case"]
+    return unused
 
 
-def _answered(label: Label, revisions: list[Judged]) -> Judged | None:
-    """The decision that a label answers.
-
-    An answer cannot be about an instant later than itself: taking it so would teach one mode
-    what the engineer said of another. And an engineer's own alert stands for the decision
-    that it overruled, so that a change of mind supersedes the first answer.
-    """
-    if len(revisions) <= (label.revision or 0):
-        return None
-    if label.revision is not None:
-        revisions = revisions[: label.revision + 1]
-    elif label.time:
-        latest_then = max(label.time, revisions[0].decision.time)
-        revisions = [judged for judged in revisions if judged.decision.time <= latest_then]
-    return next(judged for judged in reversed(revisions) if judged.decision.cause != "label")
+def _all_case_ids(incident: str, revisions: int) -> list[str]:
+    return [id for revision in range(revisions) for id in case_ids(incident, revision)]
 
 
-def _case(batch: Batch, label: Label, judged: Judged) -> Entry:
-    decision, incident = judged.decision, judged.incident
-    case = Case.model_construct(
-        id=case_id(incident.id, decision.revision),
-        time=decision.time,
-        asset=incident.asset,
-        text=incident.text,
-        label=label.label,
-        fields=incident.fields,
-        by=label.by,
-    )
-    stated = incident.mode == judged.mode and decision.change is None
-    agrees = batch.timeline.mode(incident.asset, decision.time) == decision.mode
-    entry = case_entry(
-        case,
-        decision.mode,
-        from_timeline=agrees and not stated,
-        incident=incident.id,
-        revision=decision.revision,
-        answered=label.time,
-    )
-    return entry._replace(decision=decision.number)
+def _rivals(history: CaseHistory | None, case: Entry) -> bool:
+    """It has this id, or answers the same incident and was moved to this mode by a late change."""
+    if history is None:
+        return False
+    other = history.case
+    return other.id == case.id or (other.decision is not None and _same_report(other, case))
 
 
-def _is_overtaken(label: Label, case: Entry) -> bool:
-    """Whether a later answer arrived before this one."""
-    answered = from_json(case.body).get("answered")
-    return bool(answered and label.time and label.time < as_time(answered))
+def _same_report(one: Entry, other: Entry) -> bool:
+    return (one.time, one.mode, one.text) == (other.time, other.mode, other.text)
+
+
+def _supersede(
+    size: int,
+    entries: list[Entry],
+    known: dict[str, CaseHistory],
+    rivals: list[CaseHistory],
+    case: Entry,
+) -> None:
+    for rival in rivals:
+        if rival.retraction:
+            continue
+        if rival.case.id == case.id:
+            case = case._replace(replaces=rival.place)
+        else:
+            why = Retraction(case=rival.case.id, reason=f"superseded by {case.id}")
+            entries.append(retraction_entry(why, rival.place, rival.case.id))
+            known[rival.case.id] = rival._replace(retraction=entries[-1])
+    known[case.id] = CaseHistory(size + len(entries), [case])
+    entries.append(case)
 
 
 def _is_open_and_quiet(batch: Batch, latest: Judged) -> bool:

@@ -1,10 +1,11 @@
 """`learn`: add many cases as one import, all of them or none."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from agent.canonical import digest
+from agent.decisions import Decision
 from agent.encoders import Progress, no_progress
 from agent.events import Amendment, Case, ModeChange, Retraction
 from store.waiting import take_waiting
@@ -25,6 +26,8 @@ class Imported:
     added: int
     duplicates: int
     rejects: list[Reject]
+    revisions: Sequence[Decision] = ()
+    """What mode changes among the records led to."""
 
     def to_dict(self) -> dict[str, Any]:
         counts = {"added": self.added, "duplicates": self.duplicates}
@@ -50,7 +53,9 @@ def learn(
         return Imported(None, 0, 0, batch.outcome.rejects)
     processor.refit(progress)
     outcome = batch.outcome
-    return Imported(import_id, outcome.cases_added, outcome.cases_repeated, outcome.rejects)
+    return Imported(
+        import_id, outcome.cases_added, outcome.cases_repeated, outcome.rejects, outcome.made
+    )
 
 
 def _take_all(processor: Processor, batch: Batch, records: Iterable[Record], skip_bad: bool) -> str:

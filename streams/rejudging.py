@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from agent.events import ModeChange
-from agent.revisions import as_time_passes, in_hindsight
+from agent.policy import Policy
+from agent.revisions import Hindsight, as_time_passes
 from agent.timeline import Timeline, TimelineEvent
 from store import cases, changes, journal, ongoing
 from store.ledger import Entry
@@ -14,7 +15,9 @@ from streams.deciding import Decider, Matter
 from streams.records import Record
 
 
-def edit_timeline(batch: Batch, edits: Sequence[tuple[Record, TimelineEvent]]) -> None:
+def edit_timeline(
+    batch: Batch, policy: Policy, edits: Sequence[tuple[Record, TimelineEvent]]
+) -> None:
     """Record the edits, and supersede the cases whose mode they change."""
     if not edits:
         return
@@ -38,7 +41,7 @@ def edit_timeline(batch: Batch, edits: Sequence[tuple[Record, TimelineEvent]]) -
 
     for stretch in batch.timeline.differences(before):
         for page in cases.standing_on_timeline(batch.connection, stretch):
-            moved = (_under(batch.timeline, place, case) for place, case in page.items())
+            moved = (_under(batch.timeline, policy, place, case) for place, case in page.items())
             batch.append([case for case in moved if case])
 
 
@@ -57,10 +60,10 @@ def correct(batch: Batch, decider: Decider, before: Timeline, clock: datetime) -
     for page in journal.latest_in_pages(batch.connection, numbers):
         matters = []
         for latest in page:
-            facts = (before, batch.timeline, latest.incident, latest.mode)
-            if in_hindsight(*facts, clock=batch.clock, cleared=latest.cleared):
+            seen = Hindsight(before, batch.timeline, latest.incident, latest.mode, latest.cleared)
+            if seen.is_wrong(batch.clock):
                 wrong.add(latest.number)
-                if right := in_hindsight(*facts, clock=clock, cleared=latest.cleared):
+                if right := seen.revision(clock):
                     matters.append(Matter.revising(latest, right))
         batch.outcome.decisions += decider.decide(batch, matters)
     return wrong
@@ -92,9 +95,12 @@ def move_clock(
         batch.outcome.decisions += decider.decide(batch, matters)
 
 
-def _under(timeline: Timeline, place: int, case: Entry) -> Entry | None:
+def _under(timeline: Timeline, policy: Policy, place: int, case: Entry) -> Entry | None:
     """The case in the mode that the timeline now gives it, if that is another."""
     assert case.asset is not None
     assert case.from_timeline is not None
     mode = timeline.mode(case.asset, case.from_timeline)
+    if case.decision and case.label in policy.quiet_labels and mode == policy.default_mode:
+        # An engineer who saw "shutdown" and answered "expected" has said nothing of routine.
+        return None
     return None if mode == case.mode else case._replace(mode=mode, replaces=place)

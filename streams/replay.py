@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from agent.events import ModeChange
+from agent.events import Amendment, ModeChange
 from streams.outcome import Outcome
 from streams.processor import Processor
 from streams.records import Record
@@ -32,7 +32,7 @@ def replay(processor: Processor, batches: Iterable[list[Record]]) -> Iterator[Ou
         yield processor.process(batch)
         now = processor.now()
         for record in batch:
-            if isinstance(record.event, ModeChange) and record.event.time <= now:
+            if isinstance(record.event, ModeChange | Amendment) and record.event.time <= now:
                 latest = max(record.event.time, latest or record.event.time)
     if latest:
         yield processor.process([], clock=latest)

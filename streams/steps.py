@@ -38,7 +38,7 @@ class Steps:
 
         # 1. Mode changes and clears hold for the whole batch, wherever they stand in it.
         before = batch.timeline
-        edit_timeline(batch, edits)
+        edit_timeline(batch, self._policy, edits)
         take_clears(batch, decider, [event for _, _, event in in_order if type(event) is Clear])
 
         # 2. Decisions that those changes left wrong are revised, and the wall clock catches up.

@@ -35,5 +35,8 @@ def label(
     if known and as_name(answer) not in known:
         tell(f"Note: {as_name(answer)!r} is a new label, beside {', '.join(sorted(known)[:12])}.")
     for case in outcome.labelled:
-        tell(f"Learned as case {case}. `situate retract` withdraws it.")
+        if outcome.cases_retracted:
+            tell(f"A retraction that was waiting for case {case} withdrew it. Label it again.")
+        else:
+            tell(f"Learned as case {case}. `situate retract` withdraws it.")
     print_decisions(outcome.decisions, as_json)

@@ -174,3 +174,44 @@ def test_a_service_goes_on_judging_until_its_refit_is_done(site):
     assert (
         service.process(records([incident("after", 1, "fan off")])).made[0].scores != before.scores
     )
+
+
+def test_a_quiet_answer_follows_a_late_shutdown_but_never_moves_into_routine(site):
+    site.run(incident("i", 1), label("i", "expected"))
+    site.run(mode("m", 0))
+    assert standing(site, "i") == ("shutdown", "expected")
+    site.run(retract(change="m"))
+    assert standing(site, "i") == ("shutdown", "expected")
+
+
+def test_a_dated_answer_goes_to_the_mode_that_its_time_turned_out_to_have(site):
+    site.run(incident("i", 1, ongoing=True), tick(10))
+    site.run(mode("m", 3, until=20))
+    site.run(label("i", "expected", 5))
+    assert (standing(site, "i"), standing(site, "i#1")) == (None, ("shutdown", "expected"))
+
+
+def test_an_early_answer_is_about_the_report_as_it_arrived(site):
+    site.run(mode("m", 0, until=3), tick(4), label("i", "expected"))
+    site.run(incident("i", 1, ongoing=True))
+    assert (standing(site, "i"), standing(site, "i#1")) == (("shutdown", "expected"), None)
+
+
+def test_an_answer_dated_in_the_future_does_not_block_the_next(site):
+    site.run(mode("m", 0), incident("i", 1, ongoing=True), label("i", "expected", 24 * 365 * 50))
+    now = site.processor.now()
+    assert [d.action for d in site.run(label("i", "attention", time=now)).made] == ["alert"]
+    assert "later answer" in site.run(label("i", "expected", 2)).notices[0].message
+
+
+def test_an_answer_leaves_an_unrelated_case_with_its_id_alone(site):
+    site.run(incident("k0", 1, "lamp test done"), label("k0", "expected"))
+    assert standing(site, "k0") == ("routine", "attention")
+    assert standing(site, "k0#0") == ("routine", "expected")
+
+
+def test_a_later_answer_supersedes_one_that_a_late_change_moved(site):
+    site.run(incident("i", 1), label("i", "expected"))
+    site.run(mode("m", 0))
+    site.run(label("i", "attention"))
+    assert (standing(site, "i"), standing(site, "i#1")) == (False, ("shutdown", "attention"))

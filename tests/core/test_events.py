@@ -68,6 +68,8 @@ def test_a_derived_id_goes_by_content_and_never_changes():
 
 def test_a_reports_other_keys_become_fields_but_never_its_label():
     assert read(GOOD | {"priority": 1, "label": "attention"}).event.fields == {"priority": 1}
+    event = read(GOOD | {"Ongoing": True, "details": {"note": "fire"}}).event
+    assert (event.ongoing, event.fields) == (True, {"details.note": "fire"})
 
 
 @pytest.mark.parametrize(

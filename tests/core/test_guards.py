@@ -61,6 +61,11 @@ def test_nothing_goes_quiet_in_a_mode_where_nothing_has_needed_attention():
     assert outcome(model) == ("review", "no_cases")
 
 
+def test_nothing_goes_quiet_in_a_mode_that_has_no_quiet_case():
+    model = model_of([*ROWS, ("seal spraying oil, lamp test done", "startup", "attention")])
+    assert outcome(model, "lamp test done", "startup") == ("review", "no_cases")
+
+
 def test_with_no_cases_to_go_by_there_is_no_label():
     question = Question("pump offline", {}, PUMP, "startup")
     for model in (None, model_of(weighting="uniform")):

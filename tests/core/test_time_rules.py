@@ -172,3 +172,17 @@ def test_a_preview_shows_the_revisions_and_keeps_nothing(site):
     live.run(incident("next", 3), incident("again", 3))
     assert live.latest("next").mode == "routine"
     assert live.explain("next").reproduced
+
+
+def test_a_backdated_end_raises_what_was_cleared_while_no_timer_ran(site):
+    now = at(3)
+    live = Site(site.store, clock="wall", now=lambda: now)
+    live.run(mode("m", 0, until=5), incident("i", 1, ongoing=True))
+    now = at(10)
+    live.run(amend("m", 9, until=2), clear(8, incident="i"))
+    assert live.story("i") == [QUIET_ON_ARRIVAL, RAISED]
+
+
+def test_a_file_that_ends_with_an_amendment_ends_the_shutdown(site):
+    site.run(mode("m", 0), incident("i", 1, ongoing=True), amend("m", 2, until=2))
+    assert site.story("i") == [QUIET_ON_ARRIVAL, RAISED]

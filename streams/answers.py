@@ -1,0 +1,72 @@
+"""Which decision a label answers, and the case that this makes."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from agent.events import Case, Label
+from agent.revisions import last_instant, occasion
+from agent.timeline import Timeline
+from agent.values import as_time
+from store.cases import CaseHistory
+from store.journal import Judged
+from store.ledger import Entry
+from store.sql import from_json
+from streams.batch import Batch
+from streams.casework import case_entry
+
+
+def case_ids(incident: str, revision: int) -> list[str]:
+    """The id of an answer's case, and then the one to use if an unrelated case has that."""
+    return [f"{incident}#{revision}"] if revision else [incident, f"{incident}#0"]
+
+
+def answered(timeline: Timeline, label: Label, revisions: list[Judged]) -> Judged | None:
+    """None if that decision has yet to be made."""
+    if len(revisions) <= (label.revision or 0):
+        return None
+    latest = revisions[-1]
+    if label.revision is not None:
+        revisions = revisions[: label.revision + 1]
+    elif label.time and label.time < latest.decision.time:
+        # Taking it for the latest would teach one mode what the engineer said of another.
+        then = last_instant(latest.incident, label.time, latest.cleared)
+        mode = occasion(timeline, latest.incident, "label", then).mode
+        revisions = [judged for judged in revisions if judged.mode == mode] or revisions[:1]
+    # An engineer's own alert stands for the decision that it overruled, so that a change of mind
+    # supersedes the first answer.
+    by_model = [judged for judged in revisions if judged.decision.cause != "label"]
+    return (by_model or revisions)[-1]
+
+
+def answer_case(
+    batch: Batch, label: Label, judged: Judged, known: Mapping[str, CaseHistory]
+) -> Entry:
+    decision, incident = judged.decision, judged.incident
+    *preferred, spare = case_ids(incident.id, decision.revision)
+    free = (id for id in preferred if id not in known or known[id].case.text == incident.text)
+    case = Case.model_construct(
+        id=next(free, spare),
+        time=decision.time,
+        asset=incident.asset,
+        text=incident.text,
+        label=label.label,
+        fields=incident.fields,
+        by=label.by,
+    )
+    stated = incident.mode == judged.mode and decision.change is None
+    agrees = batch.timeline.mode(incident.asset, decision.time) == decision.mode
+    entry = case_entry(
+        case,
+        decision.mode,
+        from_timeline=agrees and not stated,
+        incident=incident.id,
+        revision=decision.revision,
+        # One answer with a wrong date must not outrank all that follow it.
+        answered=label.time and min(label.time, batch.now),
+    )
+    return entry._replace(decision=decision.number)
+
+
+def answered_at(case: Entry) -> datetime | None:
+    time = from_json(case.body).get("answered")
+    return as_time(time) if time else None
