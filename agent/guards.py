@@ -45,7 +45,9 @@ class Guards:
         self._mode, self._rules = mode, model.rules
         self._own, self._all = model.vocabulary(mode), model.vocabulary(None)
         self._limit = model.fit.novelty_limits.get(mode, 0.0)
-        self._needed = model.threshold(mode).value
+        self._needed, needed_attention, _ = model.threshold(mode)
+        # Other modes' cases can raise an alert here, but cannot silence one.
+        self._has_both_kinds = 0 < needed_attention < self._own.cases
         self._too_close = Objection("too_close", mode)
 
     def is_novel(self, words: list[str]) -> bool:
@@ -55,7 +57,7 @@ class Guards:
         self, question: Question, words: list[str], lead: float, novel: bool
     ) -> Iterator[Objection]:
         """In order of precedence. `lead` is the quiet margin in this mode."""
-        if self._needed is None:
+        if not self._has_both_kinds:
             yield Objection("no_cases", self._mode)
         if question.conflict:
             yield Objection("conflict")

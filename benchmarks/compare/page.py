@@ -3,6 +3,7 @@
 import gc
 import importlib
 import json
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -81,7 +82,9 @@ class Run:
 
 
 def measure_section(name: str, run: Run) -> Section:
-    gc.set_threshold(50_000)  # As the command line does, and here for the peers too.
+    # As the command line sets them, and here for the peers too.
+    gc.set_threshold(50_000)
+    sys.setswitchinterval(0.0002)
     section: Section = importlib.import_module(f"benchmarks.compare.{name}").measure(run)
     return section
 

@@ -5,7 +5,7 @@ from situate.evaluation.metrics import Figures
 REASONS = {
     "label": "alert: its label needs attention",
     "within_budget": "quiet",
-    "no_cases": "review: its mode has no case that needed attention",
+    "no_cases": "review: its mode lacks quiet cases or others",
     "conflict": "review: its id was already taken",
     "rule": "review: a never_quiet rule",
     "novel": "review: too many new words",
