@@ -2,18 +2,17 @@
 
 import sqlite3
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from agent.errors import SituateError
 
-_POSTGRESQL_OPTIONS = {
+# Notice a dead peer in under a minute, not in the two hours of the kernel's default.
+_KEEPALIVES = {"keepalives_idle": "20", "keepalives_interval": "5", "keepalives_count": "4"}
+_POSTGRESQL_OPTIONS = _KEEPALIVES | {
     "connect_timeout": "10",
-    # Notice a dead server in under a minute, not in the two hours of the kernel's default.
-    "keepalives_idle": "20",
-    "keepalives_interval": "5",
-    "keepalives_count": "4",
     "client_encoding": "utf8",
     "application_name": "situate",
 }
@@ -45,8 +44,22 @@ def display_name(url: URL) -> str:
 
 
 def make_engine(url: URL) -> Engine:
-    if url.drivername != "sqlite":
-        return create_engine(url, pool_pre_ping=True, max_overflow=20, hide_parameters=True)
+    return _sqlite(url) if url.drivername == "sqlite" else _postgresql(url)
+
+
+def _postgresql(url: URL) -> Engine:
+    engine = create_engine(url, pool_pre_ping=True, max_overflow=20, hide_parameters=True)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # A client whose host dies while it holds the head row would stop every other one.
+        connection.execute("; ".join(f"SET tcp_{name} = {n}" for name, n in _KEEPALIVES.items()))
+        connection.commit()
+
+    return engine
+
+
+def _sqlite(url: URL) -> Engine:
     # The short timeout keeps Ctrl-C working. The store tries again for as long as it takes.
     engine = create_engine(url, connect_args={"timeout": 1}, max_overflow=-1, hide_parameters=True)
 
