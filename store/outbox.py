@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from sqlalchemy import Connection, Executable, bindparam, delete, func, select, update
 
 from store import pages
 from store.database import Store
@@ -31,6 +31,7 @@ _PENDING = (
     .limit(_MOST_BATCHES)
 )
 _DECISIONS = DECISIONS.where(among(decisions.c.number, "numbers"))
+_REVISIONS = _DECISIONS.where(decisions.c.revision > 0)
 _REJECTS = select(
     _r.number, _r.source, _r.position, _r.cause, _r.message, func.substr(_r.raw, 1, _RAW_BYTES)
 ).where(among(_r.number, "numbers"))
@@ -44,9 +45,20 @@ class OutboxEntry:
     created_at: datetime
     live: bool
     decisions: list[dict[str, Any]]
+    """Of a batch of history only the revisions, which may concern live incidents."""
     repeated: list[dict[str, Any]]
     """Earlier decisions, given again because their incidents came again."""
     rejects: list[dict[str, Any]]
+    cleared: list[str]
+
+
+class _Batch(NamedTuple):
+    number: int
+    created_at: datetime
+    live: bool
+    made: list[int]
+    repeated: list[int]
+    rejected: list[int]
     cleared: list[str]
 
 
@@ -85,28 +97,34 @@ def position(store: Store, destination: str) -> int | None:
 def pending(store: Store, destination: str) -> list[OutboxEntry]:
     """The next few batches that this destination has not had."""
     with store.read() as connection:
-        batches, items = [], 0
+        batches: list[_Batch] = []
+        items = 0
         for number, at, live, *columns in connection.execute(_PENDING, {"name": destination}).all():
             lists = [orjson.loads(column) for column in columns]
-            batches.append((number, at, live, *lists))
+            batches.append(_Batch(number, at, live, *lists))
             if (items := items + sum(map(len, lists))) >= _MOST_ITEMS:
                 break
-        decided = _decisions(connection, [n for batch in batches for n in batch[3] + batch[4]])
-        refused = _rejects(connection, [n for batch in batches for n in batch[5]])
+        current = [n for batch in batches if batch.live for n in batch.made + batch.repeated]
+        past = [n for batch in batches if not batch.live for n in batch.made]
+        decided = _decisions(connection, _DECISIONS, current)
+        decided |= _decisions(connection, _REVISIONS, past)
+        refused = _rejects(connection, [n for batch in batches for n in batch.rejected])
     return [
         OutboxEntry(
-            *(number, at, live),
-            decisions=[decided[n] for n in made],
-            repeated=[decided[n] for n in repeated],
-            rejects=[refused[n] for n in rejected if n in refused],
-            cleared=cleared,
+            *(batch.number, batch.created_at, batch.live),
+            decisions=[decided[n] for n in batch.made if batch.live or n in decided],
+            repeated=[decided[n] for n in batch.repeated if batch.live],
+            rejects=[refused[n] for n in batch.rejected if n in refused],
+            cleared=batch.cleared,
         )
-        for number, at, live, made, repeated, rejected, cleared in batches
+        for batch in batches
     ]
 
 
-def _decisions(connection: Connection, numbers: list[int]) -> dict[int, dict[str, Any]]:
-    rows = connection.execute(_DECISIONS, {"numbers": numbers}).all() if numbers else []
+def _decisions(
+    connection: Connection, query: Executable, numbers: list[int]
+) -> dict[int, dict[str, Any]]:
+    rows = connection.execute(query, {"numbers": numbers}).all() if numbers else []
     return {decision.number: decision.to_dict() for decision in map(read_decision, rows)}
 
 

@@ -33,7 +33,7 @@ def destinations(forget: str | None, as_json: bool, settings: Settings) -> None:
             print_json({"name": name, "backlog": waiting, "age_seconds": age, "holder": holder})
         else:
             state = f"{waiting:,} waiting for {timedelta(seconds=round(age))}"
-            process = f"delivered by {holder}" if holder else "no process is delivering"
+            process = f"delivered by {holder}" if holder else "no running process can deliver"
             click.echo(f"{name}  {state if waiting else 'up to date'}, {process}")
 
 

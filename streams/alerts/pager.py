@@ -7,16 +7,13 @@ objects to loses nothing and holds up nothing else.
 
 import time
 from collections.abc import Sequence
-from datetime import datetime
-from typing import Any
 
-from sqlalchemy import Connection
-
-from store import journal, outbox
+from store import outbox
 from store.database import Store
 from store.outbox import OutboxEntry
-from store.pages import Arrival, Page, Pages, arrivals
+from store.pages import Page, Pages
 from streams.alerts.channels import Channel, Notice, Refused, Unreachable
+from streams.alerts.news import news
 from streams.delivery import Destination
 
 _REQUESTS_IN_A_STEP = 8
@@ -49,19 +46,9 @@ class Pager(Destination):
 
     def _fold(self, pages: Pages, entry: OutboxEntry) -> None:
         now = entry.created_at.timestamp()
-        latest = {decision["incident"]: decision for decision in entry.decisions}
-        loud = {name: one for name, one in latest.items() if one["action"] != "quiet"}
-        arrived = arrivals(pages.connection, list(loud)) if loud else {}
-        paging = [one for name, one in loud.items() if _is_live(one, entry, arrived[name])]
-        over = [one for one in paging if one["revision"] and not arrived[one["incident"]].open]
-        stale = _said_before(pages.connection, over, entry) if over else set()
-        paging = [one for one in paging if one["incident"] not in stale]
-        pages.put(
-            [Page(one, ongoing=arrived[one["incident"]].open, queued_at=now) for one in paging],
-            resolve_replaced=self._channel.keeps_state,
-        )
-        quietened = [name for name, one in latest.items() if name not in loud and one["revision"]]
-        if ended := [*quietened, *entry.cleared]:
+        new, ended = news(pages.connection, entry)
+        pages.put(new, resolve_replaced=self._channel.keeps_state)
+        if ended:
             if self._channel.keeps_state:
                 # In catching up, a page may have been sent just before its end was read.
                 pages.unsend(now + _CLOCKS_DIFFER, now, ended)
@@ -92,27 +79,36 @@ class Pager(Destination):
             due = Pages(connection, self.name).due(
                 time.time() - self._hold, skip=len(self._refusals), most=most
             )
-        for start in range(0, len(due), size):
-            self._send(due[start : start + size])
+        sent: list[Page] = []
+        try:
+            for start in range(0, len(due), size):
+                sent += self._send(due[start : start + size])
+        finally:
+            if sent:
+                self._settle(sent)
         return len(due) == most
 
-    def _send(self, due: list[Page]) -> None:
-        keeps_state = self._channel.keeps_state
+    def _send(self, due: list[Page]) -> list[Page]:
+        """Returns those that were accepted."""
         notices = [
             Notice(page.decision, firing=page.sent_at is None)
             for page in due
             # To a webhook, a one-off incident's time running out is no news.
-            if keeps_state or page.sent_at is None or page.ended
+            if self._channel.keeps_state or page.sent_at is None or page.ended
         ]
         try:
             self._channel.send(notices)
         except Refused as refusal:
             self._refusals += [refusal] * len(due)
-            return
+            return []
+        return due
+
+    def _settle(self, sent: list[Page]) -> None:
+        # What ended while it waited fires as a one-off. Resolved at once, it would be gone
+        # before Alertmanager next notified anyone.
         with self._store.transaction() as connection:
-            # What ended while it waited fires as a one-off. Resolved at once, it would be gone
-            # before Alertmanager next notified anyone.
-            Pages(connection, self.name).settle(due, time.time(), hold_ended=keeps_state)
+            pages = Pages(connection, self.name)
+            pages.settle(sent, time.time(), hold_ended=self._channel.keeps_state)
 
     def _send_again(self) -> None:
         with self._store.read() as connection:
@@ -124,25 +120,3 @@ class Pager(Destination):
 
     def close(self) -> None:
         self._channel.close()
-
-
-def _is_live(decision: dict[str, Any], entry: OutboxEntry, arrival: Arrival) -> bool:
-    """An imported incident pages only for what happens to it, live, after its import."""
-    if arrival.live:
-        return True
-    judged = datetime.fromisoformat(decision["time"])
-    return entry.live and (decision["cause"] == "label" or judged > arrival.stored_at)
-
-
-def _said_before(
-    connection: Connection, revised: list[dict[str, Any]], entry: OutboxEntry
-) -> set[str]:
-    """Correcting last week's mode must not page again for all of last week's alerts."""
-    first = {one["incident"]: one["revision"] for one in reversed(entry.decisions)}
-    history = journal.revisions(connection, [one["incident"] for one in revised])
-    return {
-        name
-        for one in revised
-        if first[name := one["incident"]]
-        and history[name][first[name] - 1].decision.action in ("alert", one["action"])
-    }

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -12,7 +13,7 @@ from store import outbox
 from streams.alerts.channels import Refused, Unreachable, Webhook
 from streams.alerts.pager import Pager
 from streams.delivery import Delivery
-from tests.ops.events import at, clear, incident, label, mode, on_both, send
+from tests.ops.events import ASSET, at, clear, incident, label, mode, on_both, send
 
 
 @pytest.fixture
@@ -113,6 +114,19 @@ def test_a_file_that_ends_a_shutdown_or_clears_counts_for_a_live_incident(files,
     assert news() == [("firing", "i@1")]
     send(files, clear("i"))
     assert news() == [("resolved", "i@1")]
+
+
+def test_a_back_fill_of_modes_pages_only_for_fresh_reports_that_had_been_quiet(files, live, news):
+    send(live, mode("shutdown", ago=50, scope=ASSET, until=at(-10), id="m"))
+    send(live, incident("told"), incident("fresh", ago=30))
+    live.now = lambda: datetime.now(UTC) - timedelta(days=1)
+    send(live, incident("yesterday", ago=30))
+    assert news() == [("firing", "told@0")]
+    assert send(files, mode("shutdown", ago=9000)) == ["quiet"]
+    assert send(files, mode("routine", ago=8000)) == ["alert"]
+    assert news() == []
+    assert send(files, {"type": "retract", "change": "m"}) == ["alert", "alert"]
+    assert news() == [("firing", "fresh@1")]
 
 
 def test_correcting_a_past_mode_pages_only_for_what_had_been_quiet(live, news):
