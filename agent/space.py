@@ -1,7 +1,7 @@
 """Where a fit places reports: rare features stressed, unit length, and a constant component."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,11 +65,17 @@ class Hypervectors:
             spread = facts.repeat(np.diff(codes.indptr), axis=0) * codes.data[:, None]
             np.add.at(bundles, codes.indices, spread)
 
-    def written_out(self) -> Codes:
-        """The rows themselves, without the constant component. Meant for a few of them."""
-        scales = self.scales.repeat(np.diff(self.members.indptr))
-        scaled = (self.members.data * scales, self.members.indices, self.members.indptr)
-        return cast(Codes, csr_array(scaled, shape=self.members.shape) @ self.codes)
+    def overlaps(self) -> Floats:
+        """Each row with each other, where a unit length gives 1. Meant for a few of them."""
+        members, codes = self.members, self.codes
+        if not isinstance(codes, np.ndarray):  # SciPy's cost grows with the unused dimensions.
+            used, columns = np.unique(codes.indices, return_inverse=True)
+            codes = assemble(codes.data, columns.astype(np.int32), codes.indptr, len(used))
+        gains = members.data * (self.scales / UNIT).repeat(np.diff(members.indptr))
+        rows: Any = csr_array((gains, members.indices, members.indptr), members.shape) @ codes
+        square = rows @ rows.T
+        dense: Floats = square if isinstance(square, np.ndarray) else square.toarray()
+        return dense + (self.baseline / UNIT) ** 2
 
 
 def _squared_rows(matrix: Codes) -> Ints:

@@ -4,7 +4,6 @@ import numpy as np
 
 from agent.blocks import Block
 from agent.fits import SAME_MODE, WEIGHT_UNIT, Weights
-from agent.hypervectors import UNIT
 from agent.model import Model
 
 MOST_CASES = 2000
@@ -25,10 +24,7 @@ def weigh(model: Model, block: Block) -> Weights:
     if fit.recipe.weighting == "uniform":
         return Weights(block.entries, own.astype(np.int32), scores.astype(np.float32))
 
-    rows = placed.written_out() / UNIT
-    overlaps = rows @ rows.T
-    kernel = overlaps if isinstance(overlaps, np.ndarray) else overlaps.toarray()
-    kernel += (placed.baseline / UNIT) ** 2
+    kernel = placed.overlaps()
     kernel *= np.where(modes[:, None] == modes, 1, fit.rho / SAME_MODE)
     signs = np.where(own, 1, -1)
     weights, held_out = np.zeros(own.shape), np.zeros(own.shape, dtype=np.float32)
