@@ -5,7 +5,7 @@ misses, and so would a round of which only some were answered: a round counts on
 """
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -94,9 +94,8 @@ def miss_rate(connection: Connection, now: datetime, quiet_labels: Collection[st
 def _of_attention(connection: Connection, of_quiet: Interval) -> Interval | None:
     # An alert that a label raised is a miss that a person found, not a catch.
     own = _recent(connection) & (_d.cause != "label")
-    rows = connection.execute(select(_d.action, func.count()).where(own).group_by(_d.action))
-    counts = {action: count for action, count in rows}
-    quiet, alerts = counts.get("quiet"), counts.get("alert")
+    counts = Counter(connection.scalars(select(_d.action).where(own)))
+    quiet, alerts = counts["quiet"], counts["alert"]
     if not quiet or not alerts:
         return None
     return Interval(*(share * quiet / (share * quiet + alerts) for share in of_quiet))

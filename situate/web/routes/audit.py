@@ -45,10 +45,17 @@ def _checkpoint(connection: Connection, size: int | None) -> shapes.Checkpoint:
 
 @router.get("/explanation", response_model=shapes.Explanation)
 def explain(
-    backend: Reading, incident: Id, revision: OptionalNumber = None, top: Number = 10
+    backend: Reading,
+    incident: Id,
+    revision: OptionalNumber = None,
+    top: Number = 10,
+    each_way: bool = False,
 ) -> Response:
-    """Recompute a decision from the ledger as it stood then. A `top` of 0 lists every case."""
-    explanation = backend.auditor.explain(incident, revision, top)
+    """Recompute a decision from the ledger as it stood then. A `top` of 0 lists every case.
+
+    With `each_way`, the cases are the strongest for the outcome and the strongest against it.
+    """
+    explanation = backend.auditor.explain(incident, revision, top, each_way=each_way)
     decision = explanation.decision
     change = backend.processor.timeline().span(decision.change) if decision.change else None
     with backend.store.read() as connection:

@@ -28,6 +28,13 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** As `fill`, but leaves alone what would look the same, so a reader keeps their place in it. */
+export function refill(element, ...children) {
+  const [fresh, shown] = [nodes(children), element.childNodes];
+  const same = (child, index) => child.isEqualNode(shown[index]);
+  if (fresh.length !== shown.length || !fresh.every(same)) fill(element, fresh);
+}
+
 export function card(title, about, ...children) {
   const header = h("header", h("h2", title), about && h("p.soft", about));
   return h("section.card", { "aria-label": title }, header, children);
@@ -49,7 +56,10 @@ export function field(name, input, hint) {
 /** A list of names and values, without the pairs that have no value. */
 export function facts(pairs) {
   const known = pairs.filter(([, value]) => value != null && value !== "");
-  return h("dl.facts", known.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    known.map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 export function options(pairs, chosen) {

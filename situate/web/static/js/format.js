@@ -32,7 +32,7 @@ export function time(value) {
 export function fromNow(value) {
   const minutes = (new Date(value) - now()) / 60_000;
   const size = Math.abs(minutes);
-  if (size < 1) return minutes > 0 ? "in under a minute" : "just now";
+  if (size < 1) return minutes > 0 ? "in < 1 min" : "just now";
   let span = `${Math.round(size / 1440)} days`;
   if (size < 90) span = `${Math.round(size)} min`;
   else if (size < 48 * 60) span = `${Math.round(size / 60)} h`;

@@ -26,7 +26,12 @@ export async function drawFrame() {
   fill(
     document.getElementById("bar"),
     h("button.skip", { onclick: skip }, "Skip to the page"),
-    h("a.brand", { href: "#/live" }, h("img", { src: "static/icon.svg", alt: "", width: 26 }), "Situate"),
+    h(
+      "a.brand",
+      { href: "#/live" },
+      h("img", { src: "static/icon.svg", alt: "", width: 26 }),
+      "Situate",
+    ),
     h("nav", { "aria-label": "Pages" }, tabs),
     session.banner && h("span.banner.soft", { title: session.banner }, session.banner),
     h(
@@ -50,7 +55,11 @@ function stale(error) {
 function warn(messages) {
   const trouble = document.getElementById("trouble");
   // A screen reader reads this region out at each change, so leave it alone while it is true.
-  if (trouble.textContent !== messages.join("")) fill(trouble, messages.map((text) => h("p", text)));
+  if (trouble.textContent !== messages.join(""))
+    fill(
+      trouble,
+      messages.map((text) => h("p", text)),
+    );
 }
 
 export function markPage(name) {
@@ -69,7 +78,12 @@ function showUser(shown) {
     };
     return openDialog({ title: "Your token", body, verb: "Sign out", submit });
   }
-  const input = h("input", { value: userName(), maxlength: 200, required: true, pattern: ".*\\S.*" });
+  const input = h("input", {
+    value: userName(),
+    maxlength: 200,
+    required: true,
+    pattern: ".*\\S.*",
+  });
   const body = field("Name", input, "It is recorded with your mode changes and labels.");
   const submit = () => {
     localStorage.setItem("situate.name", input.value.trim());

@@ -4,7 +4,13 @@ import { fill, h } from "../dom.js";
 import { caseLink } from "../format.js";
 import { bindKeys } from "../keys.js";
 import { labelBadge } from "../parts/badges.js";
-import { bindLabelKeys, labelButtons, labelChoices, retractLabels, sendLabels } from "../parts/labelling.js";
+import {
+  bindLabelKeys,
+  labelButtons,
+  labelChoices,
+  retractLabels,
+  sendLabels,
+} from "../parts/labelling.js";
 import { toast, toastFailure } from "../parts/toast.js";
 import { may } from "../session.js";
 
@@ -15,7 +21,8 @@ export function answerRow(decision, signal) {
 
   // An answer is changed by taking it back first, so that a stray key cannot replace one.
   function answer(label) {
-    if (!given) sendLabels([decision], label).then(() => toast(`Labelled “${label}”.`), toastFailure);
+    if (!given)
+      sendLabels([decision], label).then(() => toast(`Labelled “${label}”.`), toastFailure);
   }
 
   function undo() {
@@ -26,14 +33,18 @@ export function answerRow(decision, signal) {
     if (element.firstChild && latest?.label === given?.label) return element;
     given = latest;
     if (!given) {
-      return fill(element, may("operate") && [h("span.soft", "What was it really?"), labelButtons(labels, answer)]);
+      return fill(
+        element,
+        may("operate") && [h("span.soft", "What was it really?"), labelButtons(labels, answer)],
+      );
     }
     return fill(
       element,
       h("span.soft", given.by ? `Labelled by ${given.by}` : "Labelled"),
       labelBadge(given.label),
       h("a.soft", { href: caseLink(given.case), "data-key": "case" }, "Its case"),
-      may("operate") && h("button.small", { onclick: undo, "data-key": "undo" }, "Undo", h("kbd", "u")),
+      may("operate") &&
+        h("button.small", { onclick: undo, "data-key": "undo" }, "Undo", h("kbd", "u")),
     );
   }
 

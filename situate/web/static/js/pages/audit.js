@@ -1,9 +1,18 @@
 // Why one decision came out as it did, recomputed from the ledger as it stood then.
 
 import { get } from "../api.js";
-import { card, empty, facts, fill, h } from "../dom.js";
-import { auditLink, caseLink, confidence, dotted, fullTime, percent, signed, time } from "../format.js";
-import { actionBadge, labelBadge, modeBadge, note } from "../parts/badges.js";
+import { card, empty, facts, h, refill } from "../dom.js";
+import {
+  auditLink,
+  caseLink,
+  confidence,
+  dotted,
+  fullTime,
+  percent,
+  signed,
+  time,
+} from "../format.js";
+import { actionBadge, labelBadge, modeBadge, note, prospectBadge } from "../parts/badges.js";
 import { bars, factBars } from "../parts/bars.js";
 import { check, ledgerFacts, proofDetails } from "../parts/proof.js";
 import { CAUSES } from "../parts/words.js";
@@ -11,15 +20,17 @@ import { keepFresh } from "../timing.js";
 import { answerRow } from "./answer.js";
 
 export async function auditPage({ incident, revision }, signal) {
-  const audit = await get("explanation", { incident, revision }, signal);
+  const audit = await get("explanation", { incident, revision, each_way: true }, signal);
   const { decision } = audit;
   const [outdated, revisions] = [h("div.stack"), h("div")];
   const answer = answerRow(decision, signal);
   const draw = (history) => {
-    fill(outdated, laterNote(decision, history.decisions.at(-1)));
-    fill(revisions, revisionsCard(decision, history));
+    refill(outdated, laterNote(decision, history.decisions.at(-1)));
+    refill(revisions, revisionsCard(decision, history));
     // An alert that a label raised has the answer of the decision that it overruled.
-    const own = history.decisions.findLast((one) => one.revision <= decision.revision && one.cause !== "label");
+    const own = history.decisions.findLast(
+      (one) => one.revision <= decision.revision && one.cause !== "label",
+    );
     answer.show(history.answers.find((given) => given.revision === own.revision));
   };
   const history = () => get("incident", { id: decision.incident }, signal);
@@ -31,8 +42,14 @@ export async function auditPage({ incident, revision }, signal) {
     verdictCard(audit, answer.element),
     h(
       "div.columns",
-      h("div.stack", evidence(audit), precedentsCard(audit.precedents)),
-      h("div.stack.side", otherModesCard(audit), revisions, detailsCard(audit, fields), proofCard(audit)),
+      evidence(audit),
+      h(
+        "div.stack.side",
+        otherModesCard(audit),
+        revisions,
+        detailsCard(audit, fields),
+        proofCard(audit),
+      ),
     ),
   );
 }
@@ -56,37 +73,54 @@ function verdictCard({ decision, why }, answer) {
   return h("section.card.verdict", { "aria-label": "Decision" }, body);
 }
 
-function evidence({ best, second, margin, cases, rest, facts: pieces }) {
-  if (!cases.length) return h("div.card", empty("No case had a say", "Label this incident, and it will be one."));
+function evidence({ best, second, margin, cases, rest, facts: pieces, precedents }) {
+  if (!cases.length) {
+    return h("div.card", empty("No case had a say", "Label this incident, and it will be one."));
+  }
   const sides = `Right is for “${best}”${second ? `, left for “${second}”` : ""}.`;
   const about = `${sides} They add up to the margin, ${signed(margin)}.`;
+  const words = h("div.body", factBars(pieces, 14));
   const rows = cases.map((one) => [
     [h("a.clamp", { href: caseLink(one.id) }, one.text), h("p.soft", dotted(one.label, one.mode))],
     one.contribution,
   ]);
   return h(
     "div.pair",
-    card("Words and fields", about, h("div.body", factBars(pieces, 14))),
-    card("Cases", about, h("div.body", bars([...rows, [h("span.soft", "all other cases"), rest]]))),
+    h("div.stack", card("Words and fields", about, words), precedentsCard(precedents)),
+    card("Cases", about, h("div.body", bars(rows, { rest: ["all other cases", rest] }))),
   );
 }
 
 function precedentsCard(precedents) {
   const rows = precedents.map(({ id, text, mode, label, similarity }) =>
     h(
-      "li.row.apart",
+      "li.stack.tight",
       h("a.clamp", { href: caseLink(id) }, text),
-      h("div.row", labelBadge(label), modeBadge(mode), h("span.soft.number", `${percent(similarity)} alike`)),
+      h(
+        "div.row",
+        labelBadge(label),
+        modeBadge(mode),
+        h("span.soft.number", `${percent(similarity)} alike`),
+      ),
     ),
   );
-  return rows.length > 0 && card("Precedents", "The cases most like this report.", h("ul.list", rows));
+  return (
+    rows.length > 0 && card("Precedents", "The cases most like this report.", h("ul.list", rows))
+  );
 }
 
 function otherModesCard({ other_modes, other_actions }) {
   const rows = Object.entries(other_modes).map(([mode, label]) =>
-    h("li.row.apart", modeBadge(mode), h("div.row", h("span.soft", label), actionBadge(other_actions[mode]))),
+    h(
+      "li.row.apart",
+      modeBadge(mode),
+      h("div.row", h("span.soft", label), prospectBadge(other_actions[mode])),
+    ),
   );
-  return rows.length > 0 && card("In other modes", "What the same report would have got.", h("ul.list", rows));
+  return (
+    rows.length > 0 &&
+    card("In other modes", "What the same report would have got.", h("ul.list", rows))
+  );
 }
 
 function revisionsCard(shown, { decisions, cleared_at }) {
@@ -120,7 +154,11 @@ function proofCard({ decision, reproduced, proofs }) {
   const names = { mode: "Its mode change", fit: "Its fit", case: "Its strongest case" };
   const body = h(
     "div.body.stack",
-    check(reproduced, "Recomputed, with the same result", "Recomputing gives another result. Run situate verify."),
+    check(
+      reproduced,
+      "Recomputed, with the same result",
+      "Recomputing gives another result. Run situate verify.",
+    ),
     Object.entries(proofs).map(([kind, proof]) => proofDetails(names[kind], proof)),
     ledgerFacts(decision.ledger),
   );

@@ -19,7 +19,10 @@ export async function feedCard({ action, asset, mode }, signal) {
   const nothing = h("div");
   const state = h("span.pulse.soft");
   const pause = h("button.small", { onclick: () => setPaused(!paused) });
-  const older = h("footer", h("button.small", { onclick: () => loadOlder().catch(toastFailure) }, "Show older"));
+  const older = h(
+    "footer",
+    h("button.small", { onclick: () => loadOlder().catch(toastFailure) }, "Show older"),
+  );
   let [paused, connected, loading] = [false, false, new AbortController()];
   let [arrived, cursor] = [[], null];
 
@@ -32,7 +35,8 @@ export async function feedCard({ action, asset, mode }, signal) {
 
   function arrive(decisions) {
     if (!arrived.length) setTimeout(drawArrived, 100);
-    arrived = [...arrived, ...decisions].slice(-KEPT);
+    // One more than fits, so that dropping it marks where the older ones begin.
+    arrived = [...arrived, ...decisions].slice(-KEPT - 1);
   }
 
   function drawArrived() {
@@ -71,7 +75,8 @@ export async function feedCard({ action, asset, mode }, signal) {
       connected = on;
       drawState();
     };
-    if (!document.hidden) follow({ after: page.latest, filters, signal: mine, onDecisions: arrive, onState });
+    if (!document.hidden)
+      follow({ after: page.latest, filters, signal: mine, onDecisions: arrive, onState });
   }
 
   function setPaused(wanted) {
@@ -102,7 +107,10 @@ export async function feedCard({ action, asset, mode }, signal) {
   // A browser gives a server six connections, so a tab that nobody sees hands its own back.
   const onVisibility = () => (document.hidden ? loading.abort() : paused || setPaused(false));
   document.addEventListener("visibilitychange", onVisibility, { signal });
-  bindKeys({ j: () => step(list, 1), k: () => step(list, -1), p: () => setPaused(!paused) }, signal);
+  bindKeys(
+    { j: () => step(list, 1), k: () => step(list, -1), p: () => setPaused(!paused) },
+    signal,
+  );
   await reload();
   const header = h("header.filters", filterControls(filters, filter), state, pause);
   return h("section.card", { "aria-label": "Feed" }, header, list, nothing, older);
@@ -120,14 +128,24 @@ function filterControls({ action = "", asset, mode }, filter) {
   const by = (name) => (event) => filter({ [name]: event.target.value.trim() });
   return [
     h("div.segments", { role: "group", "aria-label": "Action" }, segments),
-    h("input", { value: asset, placeholder: "Asset or scope", "aria-label": "Asset or scope", onchange: by("asset") }),
+    h("input", {
+      value: asset,
+      placeholder: "Asset or scope",
+      "aria-label": "Asset or scope",
+      onchange: by("asset"),
+    }),
     h("select", { "aria-label": "Mode", onchange: by("mode") }, modes),
   ];
 }
 
 function emptyFeed(filters, more) {
   if (more) return empty("No recent decision matches", "There may be older ones.");
-  if (Object.values(filters).some(Boolean)) return empty("No decision matches", "New ones will appear here.");
-  const how = ["Report an incident above, or send events to ", h("code", "POST /api/v1/events"), "."];
+  if (Object.values(filters).some(Boolean))
+    return empty("No decision matches", "New ones will appear here.");
+  const how = [
+    "Report an incident above, or send events to ",
+    h("code", "POST /api/v1/events"),
+    ".",
+  ];
   return empty("No decisions yet", how);
 }

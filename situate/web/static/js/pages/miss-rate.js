@@ -5,7 +5,10 @@ import { count, percent } from "../format.js";
 import { may, session } from "../session.js";
 
 export function missRateCard({ checked, missed, of_quiet, of_attention }, open, drawMore) {
-  const more = may("operate") && !open && h("button.small", { onclick: drawMore, "data-key": "draw" }, "Draw more");
+  const more =
+    may("operate") &&
+    !open &&
+    h("button.small", { onclick: drawMore, "data-key": "draw" }, "Draw more");
   const body = h(
     "div.body.stack",
     checked
@@ -15,7 +18,11 @@ export function missRateCard({ checked, missed, of_quiet, of_attention }, open, 
           of_attention && againstBudget(of_attention),
         ]
       : h("p.soft", "There is no estimate until a round of spot checks has been answered."),
-    h("div.row.apart", h("span.soft", open ? `${open} to answer in this round.` : "No spot check is waiting."), more),
+    h(
+      "div.row.apart",
+      h("span.soft", open ? `${open} to answer in this round.` : "No spot check is waiting."),
+      more,
+    ),
   );
   return card("Live miss rate", "From quiet decisions drawn at random.", body);
 }

@@ -1,7 +1,7 @@
 // The modes page: the asset tree with its timeline, and the changes behind it.
 
 import { get } from "../api.js";
-import { card, empty, fill, h, heading } from "../dom.js";
+import { card, empty, h, heading, refill } from "../dom.js";
 import { dotted, fromNow, scopeName, time } from "../format.js";
 import { bindKeys } from "../keys.js";
 import { adviceNotes } from "../parts/advice.js";
@@ -19,13 +19,20 @@ const LISTS = [
 const MOST = 1000;
 
 export async function modesPage(_, signal) {
-  const cards = await Promise.all([treeCard(signal), ...LISTS.map((list) => changesCard(list, signal))]);
+  const cards = await Promise.all([
+    treeCard(signal),
+    ...LISTS.map((list) => changesCard(list, signal)),
+  ]);
   const open = () => switchMode();
   if (may("operate")) bindKeys({ s: open }, signal);
   const button = may("operate") && h("button.primary", { onclick: open }, "Switch or plan a mode");
   return h(
     "div.stack",
-    heading("Modes", "A change covers its scope and all below it. The deepest one decides.", button),
+    heading(
+      "Modes",
+      "A change covers its scope and all below it. The deepest one decides.",
+      button,
+    ),
     adviceNotes(signal),
     cards,
   );
@@ -40,8 +47,11 @@ async function changesCard([state, title, first, none], signal) {
   };
   const draw = ({ items, next }) => {
     const list = items.length ? h("ul.list", items.map(changeRow)) : empty(null, none);
-    const more = h("footer", h("button.small", { onclick, "data-key": `more ${state}` }, "Show more"));
-    fill(holder, card(title, null, list, Boolean(next) && limit < MOST && more));
+    const more = h(
+      "footer",
+      h("button.small", { onclick, "data-key": `more ${state}` }, "Show more"),
+    );
+    refill(holder, card(title, null, list, Boolean(next) && limit < MOST && more));
   };
   const reload = await keepFresh(() => get("modes", { state, limit }, signal), draw, signal);
   return holder;
@@ -49,13 +59,20 @@ async function changesCard([state, title, first, none], signal) {
 
 function changeRow(change) {
   const { scope, mode, state, end, by, reason } = change;
-  const soon = { planned: `starts ${fromNow(change.time)}`, in_force: end && `ends ${fromNow(end)}` };
+  const soon = {
+    planned: `starts ${fromNow(change.time)}`,
+    in_force: end && `ends ${fromNow(end)}`,
+  };
   const period = [time(change.time), end ? [" to ", time(end)] : ", no end set"];
   return h(
     "li.change",
     h("strong", scopeName(scope)),
     modeBadge(mode),
-    h("div", h("p", dotted(period, soon[state])), h("p.soft", dotted(by && `set by ${by}`, reason))),
+    h(
+      "div",
+      h("p", dotted(period, soon[state])),
+      h("p.soft", dotted(by && `set by ${by}`, reason)),
+    ),
     may("operate") && h("div.row.buttons", buttons(change)),
   );
 }
@@ -63,7 +80,11 @@ function changeRow(change) {
 function buttons(change) {
   const button = (verb, open) => {
     const name = `${verb}: ${change.mode} on ${scopeName(change.scope)}`;
-    const attributes = { onclick: () => open(change), "aria-label": name, "data-key": verb + change.id };
+    const attributes = {
+      onclick: () => open(change),
+      "aria-label": name,
+      "data-key": verb + change.id,
+    };
     return h("button.small", attributes, verb);
   };
   return [

@@ -21,9 +21,12 @@ export function reviewCard({ decision, fields, spot_check, alike }, labels, answ
     "div.body.stack",
     h("div.row.apart", top, h("a.soft", { href: auditLink(decision) }, "Audit page")),
     h(text.length > 160 ? "p.report.long" : "p.report", { "aria-live": "polite" }, text),
-    Object.keys(fields).length > 0 && facts(Object.entries(fields).map(([name, value]) => [name, String(value)])),
+    Object.keys(fields).length > 0 &&
+      facts(Object.entries(fields).map(([name, value]) => [name, String(value)])),
     h("p", spot_check ? SPOT_CHECK : fullReason(decision)),
-    may("operate") ? labelButtons(labels, answer) : h("p.soft", "Labelling needs the operate role."),
+    may("operate")
+      ? labelButtons(labels, answer)
+      : h("p.soft", "Labelling needs the operate role."),
     may("operate") && alike.length > 1 && alikeBox(alike, labels, answer),
   );
   return h("section.card.current", { "aria-label": "Report to review" }, body);
@@ -33,12 +36,18 @@ function alikeBox(alike, labels, answer) {
   const buttons = labels.slice(0, 9).map((label, index) =>
     h(
       "button.small",
-      { onclick: () => answer(label, true), "aria-label": `Label all ${label}`, "data-key": `all ${label}` },
+      {
+        onclick: () => answer(label, true),
+        "aria-label": `Label all ${label}`,
+        "data-key": `all ${label}`,
+      },
       h("kbd", `Shift ${index + 1}`),
       `all ${label}`,
     ),
   );
-  const rows = alike.map(({ decision }) => h("li", decision.text, h("span.soft", ` · ${decision.asset}`)));
+  const rows = alike.map(({ decision }) =>
+    h("li", decision.text, h("span.soft", ` · ${decision.asset}`)),
+  );
   return h(
     "div.alike.stack.tight",
     h("h3", `${count(alike.length, "report")} in this mode have the same words`),

@@ -1,10 +1,16 @@
 // The review queue: one report at a time, one key for each label, and undo.
 
 import { get, post } from "../api.js";
-import { card, empty, fill, h, heading } from "../dom.js";
+import { card, empty, fill, h, heading, refill } from "../dom.js";
 import { auditLink, confidence, count, dotted } from "../format.js";
 import { bindKeys } from "../keys.js";
-import { bindLabelKeys, caseId, labelChoices, retractLabels, sendLabels } from "../parts/labelling.js";
+import {
+  bindLabelKeys,
+  caseId,
+  labelChoices,
+  retractLabels,
+  sendLabels,
+} from "../parts/labelling.js";
 import { toast, toastFailure } from "../parts/toast.js";
 import { briefReason } from "../parts/words.js";
 import { may } from "../session.js";
@@ -27,7 +33,8 @@ export async function reviewPage(_, signal) {
   let [items, at, shown, sinceSpot] = [[], 0, null, 0];
   let writing = Promise.resolve();
 
-  const alike = (item) => items.filter((other) => other === item || (item.group && other.group === item.group));
+  const alike = (item) =>
+    items.filter((other) => other === item || (item.group && other.group === item.group));
   const inTurn = (write) => (writing = writing.then(write));
 
   function draw() {
@@ -40,7 +47,7 @@ export async function reviewPage(_, signal) {
       fill(current, item ? reviewCard(item, labels, answer) : allDone());
       shown = item;
     }
-    fill(upNext, items.length > 1 && queueCard(items, at, select));
+    refill(upNext, items.length > 1 && queueCard(items, at, select));
   }
 
   function select(index) {
@@ -65,7 +72,10 @@ export async function reviewPage(_, signal) {
     draw();
     inTurn(async () => {
       try {
-        await sendLabels(group.map((item) => item.decision), label);
+        await sendLabels(
+          group.map((item) => item.decision),
+          label,
+        );
         toast(`Labelled ${count(group.length, "report")} “${label}”.`);
       } catch (error) {
         if (history.includes(group)) history.splice(history.indexOf(group), 1);
@@ -94,7 +104,8 @@ export async function reviewPage(_, signal) {
 
   function merge(queue) {
     // The report on show stays where it is, whatever has arrived: someone is reading it.
-    const isOther = ({ decision }) => !answered.has(decision.id) && decision.id !== shown?.decision.id;
+    const isOther = ({ decision }) =>
+      !answered.has(decision.id) && decision.id !== shown?.decision.id;
     const lead = shown?.spot_check ? SPOT_EVERY - 1 : SPOT_EVERY - 1 - sinceSpot - (shown ? 1 : 0);
     items = queue.items.filter(isOther);
     for (const [index, check] of queue.spot_checks.filter(isOther).entries()) {
@@ -103,7 +114,7 @@ export async function reviewPage(_, signal) {
     if (shown) items.splice(at, 0, shown);
     select(items.indexOf(shown));
     const drawMore = () => post("spot-checks").then(reload, toastFailure);
-    fill(missRate, missRateCard(queue.miss_rate, queue.spot_checks.length, drawMore));
+    refill(missRate, missRateCard(queue.miss_rate, queue.spot_checks.length, drawMore));
   }
 
   if (may("operate")) {
@@ -112,24 +123,47 @@ export async function reviewPage(_, signal) {
   }
   const reload = await keepFresh(() => get("review", {}, signal), merge, signal, 5);
   const audit = () => shown && (location.hash = auditLink(shown.decision));
-  bindKeys({ j: () => select(at + 1), k: () => select(at - 1), u: (key) => key.repeat || undo(), a: audit }, signal);
+  bindKeys(
+    {
+      j: () => select(at + 1),
+      k: () => select(at - 1),
+      u: (key) => key.repeat || undo(),
+      a: audit,
+    },
+    signal,
+  );
   return h(
     "div.stack",
-    heading("Review", "Least certain first. Each answer becomes a case at once.", may("operate") && undoButton),
+    heading(
+      "Review",
+      "Least certain first. Each answer becomes a case at once.",
+      may("operate") && undoButton,
+    ),
     h("div.columns", h("div.stack", current, upNext), missRate),
   );
 }
 
 function allDone() {
-  return h("div.card", empty("Nothing to review", "Reports that Situate is unsure about will appear here."));
+  return h(
+    "div.card",
+    empty("Nothing to review", "Reports that Situate is unsure about will appear here."),
+  );
 }
 
 function queueCard(items, at, select) {
   const first = Math.max(0, at - LISTED + 3);
   const rows = items.slice(first, first + LISTED).map(({ decision, spot_check }, offset) => {
     const index = first + offset;
-    const attributes = { onclick: () => select(index), "aria-current": String(index === at), "data-key": decision.id };
-    const about = dotted(decision.asset, decision.mode, spot_check ? "spot check" : briefReason(decision));
+    const attributes = {
+      onclick: () => select(index),
+      "aria-current": String(index === at),
+      "data-key": decision.id,
+    };
+    const about = dotted(
+      decision.asset,
+      decision.mode,
+      spot_check ? "spot check" : briefReason(decision),
+    );
     const sure = !spot_check && decision.label && `${confidence(decision.confidence)} sure`;
     const what = h("span", h("span.clamp", decision.text), h("span.soft", about));
     return h("li", h("button", attributes, what, h("span.soft.number", sure || null)));

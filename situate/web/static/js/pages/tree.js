@@ -10,32 +10,59 @@ import { may, now, session } from "../session.js";
 import { keepFresh } from "../timing.js";
 
 const PAGE = 100;
-const RANGES = [[1, "± 1 hour"], [12, "± 12 hours"], [72, "± 3 days"], [336, "± 2 weeks"], [2160, "± 90 days"]];
+const RANGES = [
+  [0.25, "± 15 minutes"],
+  [1, "± 1 hour"],
+  [12, "± 12 hours"],
+  [72, "± 3 days"],
+  [336, "± 2 weeks"],
+  [2160, "± 90 days"],
+];
 
 // These outlast a visit, so that the tree is found as it was left.
 const opened = new Map(); // scope -> how many pages of its children are on show
-let hours = 72;
+let hours;
+
+/** The shortest range that reaches the last of the next few ends. */
+async function fittingRange(signal) {
+  const pages = await Promise.all(
+    ["in_force", "planned"].map((state) => get("modes", { state, limit: 5 }, signal)),
+  );
+  const ends = pages.flatMap((page) => page.items).map(({ time, end }) => new Date(end ?? time));
+  const ahead = (Math.max(...ends) - now()) / 3_600_000;
+  return ahead > 0 ? (RANGES.find(([reach]) => reach >= ahead) ?? RANGES.at(-1))[0] : 72;
+}
 
 export async function treeCard(signal) {
   const body = h("div.tree");
+  hours ??= await fittingRange(signal);
   let firstVisit = opened.size === 0;
   opened.set("", opened.get("") ?? 1);
 
   async function loadBranch(scope, period) {
     let branch = await get("assets", { scope, ...period, limit: PAGE }, signal);
     for (let page = 1; page < opened.get(scope) && branch.next; page += 1) {
-      const more = await get("assets", { scope, ...period, limit: PAGE, cursor: branch.next }, signal);
+      const more = await get(
+        "assets",
+        { scope, ...period, limit: PAGE, cursor: branch.next },
+        signal,
+      );
       branch = { ...more, items: [...branch.items, ...more.items] };
     }
     // Open down to the first level that offers a choice.
     if (firstVisit && branch.items.length === 1) opened.set(branch.items[0].path, 1);
     const unfolded = branch.items.filter((node) => node.has_children && opened.has(node.path));
-    await Promise.all(unfolded.map(async (node) => (node.branch = await loadBranch(node.path, period))));
+    await Promise.all(
+      unfolded.map(async (node) => (node.branch = await loadBranch(node.path, period))),
+    );
     return branch;
   }
 
   async function load() {
-    const [since, until] = [-hours, hours].map((by) => new Date(+now() + by * 3_600_000).toISOString());
+    const middle = now().getTime();
+    const [since, until] = [-hours, hours].map((by) =>
+      new Date(middle + by * 3_600_000).toISOString(),
+    );
     const branch = await loadBranch("", { since, until });
     firstVisit = false;
     return { root: { ...branch.scope, branch }, period: [Date.parse(since), Date.parse(until)] };
@@ -72,11 +99,17 @@ function item(node, depth, period, open) {
     "data-key": `switch ${path}`,
   };
   const more = { onclick: () => open(path, opened.get(path) + 1), "data-key": `more ${path}` };
-  const folder = path && node.has_children ? h("button.plain.small", toggle, icon("chevron")) : h("span");
+  const folder =
+    path && node.has_children ? h("button.plain.small", toggle, icon("chevron")) : h("span");
   const row = h(
     "div.node",
     { "data-path": path },
-    h("div.name", { "--depth": Math.max(depth - 1, 0) }, path ? folder : null, h("b", scopeName(path.split("/").at(-1)))),
+    h(
+      "div.name",
+      { "--depth": Math.max(depth - 1, 0) },
+      path ? folder : null,
+      h("b", scopeName(path.split("/").at(-1))),
+    ),
     h("div.row.state", modeBadge(node.mode), h("span.soft", origin(node))),
     strip(node.spans, period),
     may("operate") && h("button.small", change, "Switch"),
@@ -94,11 +127,20 @@ function origin({ path, change }) {
 
 function strip(spans, [since, until]) {
   const place = (time) => (Date.parse(time) - since) / (until - since);
-  const said = spans.map((span) => `${span.mode}, ${shortTime(span.start)} to ${shortTime(span.end)}`);
+  const said = spans.map(
+    (span) => `${span.mode}, ${shortTime(span.start)} to ${shortTime(span.end)}`,
+  );
   const pieces = spans.map(({ mode, start, end }, index) => {
     const usual = mode === session.default_mode;
-    const [left, width] = [place(start), place(end) - place(start)].map((share) => percent(share, 2));
-    const attributes = { "--left": left, "--width": width, "--tone": tone(mode), title: said[index] };
+    const [left, width] = [place(start), place(end) - place(start)].map((share) =>
+      percent(share, 2),
+    );
+    const attributes = {
+      "--left": left,
+      "--width": width,
+      "--tone": tone(mode),
+      title: said[index],
+    };
     return h(usual ? "span.span.usual" : "span.span", attributes, !usual && mode);
   });
   return h("div.strip", { role: "img", "aria-label": said.join("; ") }, pieces);
@@ -107,7 +149,9 @@ function strip(spans, [since, until]) {
 function axis([since, until]) {
   const ticks = [0, 0.25, 0.5, 0.75, 1].map((share) => {
     const left = { "--left": percent(share) };
-    return share === 0.5 ? h("span.now", left, "now") : h("span", left, shortTime(since + share * (until - since)));
+    return share === 0.5
+      ? h("span.now", left, "now")
+      : h("span", left, shortTime(since + share * (until - since)));
   });
   return h("div.axis", { "aria-hidden": "true" }, h("div", ticks));
 }

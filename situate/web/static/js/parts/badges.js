@@ -12,6 +12,11 @@ export function actionBadge(action) {
   return h(`span.action.${action}`, icon(action), ACTIONS[action]);
 }
 
+/** An action that has not happened, but would. It is drawn hollow. */
+export function prospectBadge(action, when = "") {
+  return h(`span.action.prospect.${action}`, icon(action), `${ACTIONS[action]} ${when}`.trim());
+}
+
 /** A mode's colour. The default mode has none. */
 export function tone(mode) {
   if (mode === session.default_mode) return "var(--soft)";

@@ -3,25 +3,29 @@
 import { h } from "../dom.js";
 import { signed } from "../format.js";
 
-/** `rows` are `[what, contribution]`. The largest fills its half. */
-export function bars(rows) {
-  const largest = Math.max(...rows.map(([, value]) => Math.abs(value))) || 1;
-  const bar = (value) => h(value < 0 ? "span.against" : "span.for", { "--size": Math.abs(value) / largest });
+/**
+ * `rows` are `[what, contribution]`. The largest fills its half, unless `scale` says what does.
+ * `rest` is the sum of those that are not listed. It has no bar, which would dwarf the others.
+ */
+export function bars(rows, { rest, scale } = {}) {
+  const largest = scale || Math.max(...rows.map(([, value]) => Math.abs(value))) || 1;
+  const bar = (value) =>
+    h(value < 0 ? "span.against" : "span.for", { "--size": Math.abs(value) / largest });
   return h(
     "ul.bars",
     rows.map(([what, value]) =>
       h("li", h("div", what), h("div.bar", bar(value)), h("span.number", signed(value))),
     ),
+    rest && h("li", h("span.soft", rest[0]), h("div.bar"), h("span.number", signed(rest[1]))),
   );
 }
 
-/** The `top` facts that weigh most, and the others as one bar, so that the bars still add up. */
-export function factBars(facts, top) {
+/** The `top` facts that weigh most, and the others as one sum. */
+export function factBars(facts, top, scale) {
   const sorted = facts.toSorted((a, b) => Math.abs(b.contribution) - Math.abs(a.contribution));
   const rows = sorted.slice(0, top).map((fact) => [factName(fact), fact.contribution]);
   const rest = sorted.slice(top).reduce((sum, fact) => sum + fact.contribution, 0);
-  if (sorted.length > top) rows.push([h("span.soft", `${sorted.length - top} more`), rest]);
-  return bars(rows);
+  return bars(rows, { rest: sorted.length > top && [`${sorted.length - top} more`, rest], scale });
 }
 
 function factName({ role, value }) {

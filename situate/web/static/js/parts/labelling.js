@@ -31,18 +31,30 @@ export function labelButtons(labels, answer) {
   const buttons = labels.map((label, index) =>
     h(
       "button",
-      { onclick: () => answer(label), "data-key": `label ${label}`, "aria-label": `Label ${label}` },
+      {
+        onclick: () => answer(label),
+        "data-key": `label ${label}`,
+        "aria-label": `Label ${label}`,
+      },
       index < 9 && h("kbd", index + 1),
       label,
     ),
   );
-  const other = h("button.plain", { onclick: () => askLabel(answer), "data-key": "other" }, "Other…");
+  const other = h(
+    "button.plain",
+    { onclick: () => askLabel(answer), "data-key": "other" },
+    "Other…",
+  );
   return h("div.row.answers", buttons, other);
 }
 
 function askLabel(answer) {
   const input = h("input", { required: true, maxlength: 200, pattern: ".*\\S.*" });
-  const body = field("Label", input, "A new label raises alerts, unless it is set as a quiet label.");
+  const body = field(
+    "Label",
+    input,
+    "A new label raises alerts, unless it is set as a quiet label.",
+  );
   const submit = () => answer(input.value.trim().toLowerCase());
   openDialog({ title: "Another label", body, verb: "Label", submit });
 }

@@ -15,9 +15,16 @@ const isFuture = (time) => time !== undefined && new Date(time) > now();
 /** `build` makes the event to send, and `propose` turns that into the one to preview. */
 function eventDialog({ title, verb, inputs, build, propose, done }) {
   const reason = h("input", { maxlength: 200, placeholder: "Optional" });
-  const event = () => ({ time: stamp(), by: userName(), reason: reason.value.trim() || null, ...build() });
+  const event = () => ({
+    time: stamp(),
+    by: userName(),
+    reason: reason.value.trim() || null,
+    ...build(),
+  });
   const form = h("div.stack", inputs);
-  const { box, refresh } = previewBox(() => (form.querySelector(":invalid") ? null : propose(event())));
+  const { box, refresh } = previewBox(() =>
+    form.querySelector(":invalid") ? null : propose(event()),
+  );
   form.addEventListener("input", refresh);
 
   async function submit() {
@@ -30,6 +37,22 @@ function eventDialog({ title, verb, inputs, build, propose, done }) {
   openDialog({ title, verb, submit, body: [form, field("Reason", reason), box] });
 }
 
+/** Buttons that set `until` to some hours after what `base` gives. */
+function lengths(title, until, base) {
+  const buttons = [1, 4, 8, 24, 168].map((hours) => {
+    const onclick = () => {
+      until.value = inputTime(new Date(base() || now()).getTime() + hours * 3_600_000);
+      until.dispatchEvent(new Event("input", { bubbles: true }));
+    };
+    return h(
+      "button.small",
+      { type: "button", onclick },
+      hours < 48 ? `${hours} h` : `${hours / 24} days`,
+    );
+  });
+  return h("div.row", { role: "group", "aria-label": title }, h("span.soft", title), buttons);
+}
+
 const asItIs = (event) => ({ event, lead: "If you confirm" });
 
 export function switchMode({ scope = "", mode, from } = {}) {
@@ -37,7 +60,11 @@ export function switchMode({ scope = "", mode, from } = {}) {
   const choices = options([["", "Choose…"], ...modes, [NEW, "A new mode…"]], mode);
   const where = h("input", { value: scope, placeholder: "All assets" });
   const name = h("input", { maxlength: 200, required: true, disabled: true });
-  const naming = field("Name of the new mode", name, "Nothing goes quiet in it until it has cases.");
+  const naming = field(
+    "Name of the new mode",
+    name,
+    "Nothing goes quiet in it until it has cases.",
+  );
   const oninput = () => (naming.hidden = name.disabled = which.value !== NEW);
   const which = h("select", { required: true, autofocus: true, oninput }, choices);
   const start = h("input", { type: "datetime-local" });
@@ -59,6 +86,7 @@ export function switchMode({ scope = "", mode, from } = {}) {
         field("From", start, "Empty means now."),
         field("Until", until, "Empty means until the next change."),
       ),
+      lengths("Lasts", until, () => start.value),
     ],
     build: () => ({
       type: "mode",
@@ -81,11 +109,23 @@ const about = (change) => `${change.mode} on ${change.scope || "all assets"}`;
 
 export function moveEnd(change) {
   const value = change.end && inputTime(change.end);
-  const until = h("input", { type: "datetime-local", required: true, value, min: inputTime(change.time) });
+  const until = h("input", {
+    type: "datetime-local",
+    required: true,
+    value,
+    min: inputTime(change.time),
+  });
   eventDialog({
     title: `${change.end ? "Extend" : "Set an end to"} ${about(change)}`,
     verb: "Save",
-    inputs: field("Until", until, "An earlier time shortens it."),
+    inputs: [
+      field("Until", until, "An earlier time shortens it."),
+      lengths(
+        change.end ? "Longer by" : "Ends in",
+        until,
+        () => change.end ?? (isFuture(change.time) && change.time),
+      ),
+    ],
     build: () => ({ type: "amend", change: change.id, until: fromInput(until.value) }),
     propose(event) {
       if (!isFuture(event.until) || isFuture(change.time)) return asItIs(event);
@@ -95,7 +135,8 @@ export function moveEnd(change) {
       // A later change at the same scope may still end it first, so say what came of it.
       const { items } = await get("modes", { id: change.id });
       const end = items[0]?.end ?? event.until;
-      const overruled = +new Date(end) === +new Date(event.until) ? "" : " A later change ends it then.";
+      const overruled =
+        +new Date(end) === +new Date(event.until) ? "" : " A later change ends it then.";
       return `${scopeName(change.scope)}: ${change.mode} until ${shortTime(end)}.${overruled}`;
     },
   });

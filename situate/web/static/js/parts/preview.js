@@ -35,16 +35,26 @@ export function previewBox(propose) {
 
 function describe({ items, changed, rejected, warnings }, lead) {
   if (rejected.length) return h("p.failure", rejected[0].message);
-  const summary = changed ? `${count(changed, "incident")} would change` : "no open incident would change";
+  const summary = changed
+    ? `${count(changed, "incident")} would change`
+    : "no open incident would change";
   return [
     h("h3", `${lead}, ${summary}.`),
     warnings.map((warning) => h("p", h("strong", "Note: "), warning)),
-    changed > 0 && h("ul", { tabindex: 0, "aria-label": "Incidents that would change" }, items.map(row)),
+    changed > 0 &&
+      h("ul", { tabindex: 0, "aria-label": "Incidents that would change" }, items.map(row)),
     changed > items.length && h("p.soft", `And ${changed - items.length} more.`),
   ];
 }
 
 function row({ before, after }) {
   const what = h("div", h("p.clamp", after.text), h("p.soft", after.asset));
-  return h("li", actionBadge(before), icon("arrow"), h("span.unseen", "becomes"), actionBadge(after.action), what);
+  return h(
+    "li",
+    actionBadge(before),
+    icon("arrow"),
+    h("span.unseen", "becomes"),
+    actionBadge(after.action),
+    what,
+  );
 }

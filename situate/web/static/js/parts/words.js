@@ -5,7 +5,10 @@ const REASONS = {
   conflict: ["id used twice", "Its id was already used by an incident with other content."],
   rule: ["never quiet", "A site rule says that such a report never goes quiet."],
   novel: ["unfamiliar wording", "Too many of its words are in no case of this mode."],
-  warning_word: ["warning word", "It has a word that is found only in cases that needed attention."],
+  warning_word: [
+    "warning word",
+    "It has a word that is found only in cases that needed attention.",
+  ],
   too_close: ["too close to call", "It is too close to call within the miss budget."],
 };
 
