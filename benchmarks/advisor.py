@@ -1,21 +1,19 @@
 """The mode advisor: false alarms and delay on the simulated plant, and guesses on real tables."""
 
 import argparse
-import csv
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 
 from agent.advisor import Declared, Sighting, find_disagreements
 from agent.resemblance import Resemblance
 from agent.words import split_words
+from benchmarks.tables import DATA, load_table
 from situate.demo.catalogue import MODES
 from situate.demo.plant import EPOCH, USUAL_GAP, Plant, Report
 from situate.settings.advisor import AdvisorSettings
 
-TABLES = Path(__file__).parents[2] / "shared" / "data"
 PATIENCE = timedelta(hours=AdvisorSettings().advisor_hours)
 UNIT_GAP = 4 * USUAL_GAP
 GIVE_UP_AFTER = 150
@@ -90,8 +88,7 @@ def simulated(plants, history):
 
 
 def real(name):
-    with (TABLES / f"{name}.csv").open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
+    rows = load_table(name)
     learned, later = rows[: len(rows) * 7 // 10], rows[len(rows) * 7 // 10 :]
     resemblance = resemblance_of(learned)
     commonest = statistics.mode(row["mode"] for row in learned)
@@ -138,13 +135,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plants", type=int, default=10, help="how many seeds to simulate")
     plants = parser.parse_args().plants
-    if TABLES.is_dir():
+    if DATA.is_dir():
         print("The mode of the last 30% of rows, from one report and from a run of one mode")
         print("Table             Reports Guesses  Accuracy  Commonest  Mean by mode  Commonest")
         real("reactor-events")
         real("wildlife-strikes")
     else:
-        print(f"Skipping the real tables: {TABLES} is absent.")
+        print(f"Skipping the real tables: {DATA} is absent.")
     for history in (3000, 1000):
         simulated(plants, history)
 

@@ -3,10 +3,10 @@
 import argparse
 import subprocess
 import sys
-import time
+from functools import partial
 from pathlib import Path
 
-from benchmarks.measure import hardware
+from benchmarks.measure import hardware, race
 
 COMMANDS = {
     "situate --help": [Path(sys.executable).with_name("situate"), "--help"],
@@ -15,22 +15,16 @@ COMMANDS = {
 }
 
 
-def seconds(command):
-    start = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=20)
-    # The commands take turns, so that other load on the machine falls on all alike.
-    rounds = [list(map(seconds, COMMANDS.values())) for _ in range(parser.parse_args().repeats)]
-    best = [min(times) for times in zip(*rounds, strict=True)]
+    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
+    runners = {name: partial(run, command) for name, command in COMMANDS.items()}
+    best = race(runners, parser.parse_args().repeats)
     print(hardware())
-    for name, taken in zip(COMMANDS, best, strict=True):
-        print(f"{name:18} {taken * 1000:5.0f} ms")
-    print(f"Ratio {best[0] / best[1]:.2f} (target: under 0.5)")
+    for name, seconds in best.items():
+        print(f"{name:18} {seconds * 1000:5.0f} ms")
+    print(f"Ratio {best['situate --help'] / best['the three imports']:.2f} (target: under 0.5)")
 
 
 if __name__ == "__main__":

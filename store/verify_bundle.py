@@ -47,20 +47,24 @@ class BundleCheck:
         return {"ok": not self.problems, "problems": self.problems, "explanation": explanation}
 
 
-def verify_bundle(path: Path, checkpoint: Checkpoint | None = None) -> BundleCheck:
+def verify_bundle(
+    path: Path, checkpoint: Checkpoint | None = None, *, each_way: bool = False
+) -> BundleCheck:
     try:
         with (
             ZipFile(path) as archive,
             TemporaryDirectory(prefix="situate-bundle-") as folder,
             Store.open(Path(folder, "bundle.db")) as store,
         ):
-            return _verify(archive, store, checkpoint)
+            return _verify(archive, store, checkpoint, each_way)
     except _UNREADABLE as error:
         cause = str(error).partition("\n")[0][:200]
         raise SituateError(f"{path} is not a readable audit bundle: {cause}") from None
 
 
-def _verify(archive: ZipFile, store: Store, checkpoint: Checkpoint | None) -> BundleCheck:
+def _verify(
+    archive: ZipFile, store: Store, checkpoint: Checkpoint | None, each_way: bool
+) -> BundleCheck:
     if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
         raise ValueError(f"it unpacks to over {MOST_UNPACKED_BYTES // 2**30} GiB")
     with archive.open(MANIFEST) as member:
@@ -79,7 +83,9 @@ def _verify(archive: ZipFile, store: Store, checkpoint: Checkpoint | None) -> Bu
     if problems:
         return BundleCheck(problems)
     try:
-        explanation = Auditor(store).explain(manifest.incident, manifest.revision)
+        explanation = Auditor(store).explain(
+            manifest.incident, manifest.revision, each_way=each_way
+        )
     except SituateError as error:
         return BundleCheck([f"the decision cannot be recomputed: {error}"])
     differs = [] if explanation.reproduced else ["the decision does not recompute"]

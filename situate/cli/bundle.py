@@ -50,7 +50,7 @@ def create(
 def verify(file: Path, checkpoint: str | None, as_json: bool) -> None:
     """Check a bundle's hashes, then recompute and explain its decision. Needs no store."""
     kept = None if checkpoint is None else Checkpoint.parse(checkpoint)
-    found = verify_bundle(file, kept)
+    found = verify_bundle(file, kept, each_way=not as_json)
     if as_json:
         print_json(found.to_dict())
     elif found.explanation and not found.problems:

@@ -26,17 +26,17 @@ _TOUR = """
 The simulated plant is running. Open {address}
 
 Things to try
-  1. Watch the feed: "pump offline" alerts in routine, and is quiet in a shutdown.
-  2. Shut {yours} down. It is yours, and its reports follow the mode that you set.
-  3. In two minutes unit2's shutdown runs out, and the pumps still offline are raised.
-  4. Label a report in the review queue, then open any decision to see why it was made.
-  5. {forgotten} is running again, but nobody ended its shutdown. The advisor has noticed.
+  1. Report "pump offline" on {yours}/pump7. It alerts.
+  2. Put {yours} in shutdown and report it again. Now it is quiet.
+  3. Watch unit2: its shutdown ends in two minutes, raising what is still off.
+  4. Label a report under Review, and open any decision to see why it was made.
+  5. {forgotten} runs again, but nobody ended its shutdown. See the advice.
 
 The command line works on it too, from another terminal
   situate mode show --db {db}
   situate explain i-2 --db {db}
 
-Your own store and settings are not touched. Ctrl-C stops the demo and removes its store."""
+Ctrl-C stops the demo and removes its store. Your own is not touched."""
 
 
 @click.command()

@@ -68,7 +68,8 @@ CONDITIONS = (
               ("isolated under permit", "blind fitted under permit", "drained and purged")),
     Condition("exchanger", (0.5, 4, 1), NEVER, ("scaffold erected", "lagging removed")),
     # Engineers disagree about these while the unit runs.
-    Condition("valve", (0.6, 1, 0.6), (0.6, 0.0, 0.6), ("gland weeping slightly", "slow to respond")),
+    Condition("valve", (0.6, 1, 0.6), (0.6, 0.0, 0.6),
+              ("gland weeping slightly", "slow to respond")),
     Condition("fan", (0.6, 0.3, 0.5), (0.7, 1.0, 0.7), ("belt squealing", "guard rattling")),
     # Faults in any mode.
     Condition("pump", (4, 0.4, 3), ALWAYS,

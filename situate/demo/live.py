@@ -20,11 +20,11 @@ from streams.processor import Processor
 SECOND, MINUTE, DAY = timedelta(seconds=1), timedelta(minutes=1), timedelta(days=1)
 
 VISITORS_UNIT, FORGOTTEN_UNIT = "plant1/unit1", "plant1/unit4"
-_FORGOTTEN_CHANGE = "m-forgotten"
+_FORGOTTEN_CHANGE = "m-1"
 _FIRST_SHUTDOWN = {"plant1/unit2": -2 * MINUTE, "plant1/unit3": 1 * MINUTE}
 _SHUTDOWN, _STARTUP, _ROUTINE = 4 * MINUTE, 1.5 * MINUTE, 4 * MINUTE
 
-_SURPRISES = 0.04
+_SURPRISES = 0.03
 _ANSWERED = 0.6
 _ANSWER_DELAY = 10 * SECOND
 
@@ -37,6 +37,7 @@ class Simulation:
         self._shutdowns = {unit: self._start + wait for unit, wait in _FIRST_SHUTDOWN.items()}
         self._later: list[tuple[datetime, int, RawEvent]] = []
         self._order = itertools.count()
+        self._change_ids = ({"id": f"m-{number}"} for number in itertools.count(2))
 
     def catch_up(self, processor: Processor) -> None:
         """Learn the plant's history, and judge its last few days."""
@@ -74,9 +75,10 @@ class Simulation:
             if start - _ROUTINE <= now:
                 start = max(start, now.replace(microsecond=0) - _SHUTDOWN)  # A laptop sleeps.
                 restart = start + _SHUTDOWN
-                yield mode_change(unit, "shutdown", start, restart)
-                yield mode_change(unit, "startup", restart, restart + _STARTUP)
-                self._shutdowns[unit] = restart + _STARTUP + _ROUTINE
+                yield mode_change(unit, "shutdown", start, restart) | next(self._change_ids)
+                running = restart + _STARTUP
+                yield mode_change(unit, "startup", restart, running) | next(self._change_ids)
+                self._shutdowns[unit] = running + _ROUTINE
 
     def _report(self, timeline: Timeline, time: datetime) -> Report:
         unit = self._random.choice(self._plant.units)

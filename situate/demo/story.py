@@ -44,7 +44,9 @@ def tell_story(console: Console, processor: Processor, seed: int) -> None:
         _report(6, 18, "pump offline", pump=4),
     )
     console.print("\n5. Why was i-2 quiet at 10:00?", style="bold")
-    print_explanation(console, Auditor(processor.store).explain("i-2", revision=0, top=6))
+    print_explanation(
+        console, Auditor(processor.store).explain("i-2", revision=0, top=6, each_way=True)
+    )
     console.print("\nNext: `situate demo` runs this plant live, with the console.")
 
 

@@ -1,24 +1,16 @@
-from collections import Counter, defaultdict
 from datetime import timedelta
 
 import pytest
 
 from agent.advisor import Declared, Sighting, find_disagreements
-from agent.resemblance import MIN_CASES, Resemblance
-from agent.words import split_words
+from agent.resemblance import MIN_CASES
+from benchmarks.advisor import resemblance_of
 from situate.demo.plant import EPOCH, Plant
 
 UNIT = "plant1/unit2"
 SHUTDOWN = Declared("shutdown", UNIT, "m-4", EPOCH)
 DEFAULT = Declared("routine")
 HOUR = timedelta(hours=1)
-
-
-def resemblance_of(cases):
-    words = defaultdict(Counter)
-    for case in cases:
-        words[case["mode"]].update(set(split_words(case["text"])))
-    return Resemblance(words, Counter(case["mode"] for case in cases))
 
 
 CASES = Plant(1).cases(2000)
