@@ -63,6 +63,13 @@ class Model:
             }
         )
 
+    def prepare(self, mode: str) -> None:
+        """Derive ahead of time all that judging in this mode takes."""
+        self.prototypes.get(mode)
+        self.vocabulary(mode)
+        self.vocabulary(None)
+        self.threshold(mode)
+
     def vocabulary(self, mode: str | None) -> Vocabulary:
         """Of one mode's cases, or with None of all cases."""
         if mode not in self._vocabularies:

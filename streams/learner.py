@@ -97,6 +97,9 @@ class Learner:
         self._settled_at = head.size
         return self.replica
 
+    def modes_in_use(self) -> list[str]:
+        return self.replica.model.prototypes.modes() if self.replica else []
+
     def is_due(self, connection: Connection, size: int) -> bool:
         """Requires `follow`."""
         return bool(len(self._unweighed(connection, size))) or self._has_outgrown(0)

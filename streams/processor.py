@@ -11,7 +11,6 @@ from sqlalchemy import Connection
 from agent.decisions import Verdict
 from agent.encoders import Progress, Spec, no_progress
 from agent.events import Incident
-from agent.guards import Guards
 from agent.judging import Question, judge
 from agent.model import DEFAULT_CACHE_BYTES, Model
 from agent.policy import Policy
@@ -145,14 +144,10 @@ class Processor:
             if self._learner.is_current(connection, size):
                 return False
             recipe = self._learner.recipe(connection, size)
-            replica = self._learner.replica
-            in_use = replica.model.prototypes.modes() if replica else []
-        del replica  # Or the old model would outlive the swap.
+            in_use = self._learner.modes_in_use()
         refit = self._learner.compute(recipe, size, progress)
-        # Build what the next batches will want now, while they need not wait for it.
-        for mode in in_use:
-            refit.model.prototypes.get(mode)
-            Guards(refit.model, mode)
+        for mode in in_use:  # Now, while no batch has to wait for it.
+            refit.model.prepare(mode)
         with self.transaction() as batch:
             self._learner.record(batch, refit)
             self._learner.settle(batch)
