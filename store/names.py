@@ -5,6 +5,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, delete, select, union
 
+from agent.errors import SituateError
 from store.cases import STANDING
 from store.schema import ledger, names
 from store.sql import insert_new_rows, within
@@ -20,6 +21,14 @@ def known(connection: Connection, kind: NameKind) -> set[str]:
 
 def note(connection: Connection, kind: NameKind, met: Iterable[str]) -> None:
     insert_new_rows(connection, names, [(kind, name) for name in sorted(set(met))])
+
+
+def require_mode(connection: Connection, mode: str, default_mode: str, how_to_add: str) -> None:
+    """A misspelt mode would have no cases, and would not be the one that was meant."""
+    modes = known(connection, "mode") | {default_mode}
+    if mode not in modes:
+        listed = ", ".join(sorted(modes)[:20])
+        raise SituateError(f"{mode!r} is not among the modes ({listed}); {how_to_add} adds it")
 
 
 def covers_an_asset(connection: Connection, scope: str) -> bool:

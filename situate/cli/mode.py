@@ -58,13 +58,10 @@ def set_mode(
     assert isinstance(change, ModeChange)
     with open_processor(settings, clock="wall") as processor:
         with processor.store.read() as connection:
-            known = names.known(connection, "mode") | {settings.default_mode}
-            is_used = names.covers_an_asset(connection, change.scope)
-        if change.mode not in known and not new:
-            modes = ", ".join(sorted(known)[:20])
-            raise SituateError(f"{change.mode!r} is not among the modes ({modes}); --new adds it")
-        if change.scope and not is_used:
-            tell(f"Warning: the scope {change.scope} covers no known asset.")
+            if not new:
+                names.require_mode(connection, change.mode, settings.default_mode, "--new")
+            if change.scope and not names.covers_an_asset(connection, change.scope):
+                tell(f"Warning: the scope {change.scope} covers no known asset.")
         _, outcome = submit(processor, given)
         _report(processor.timeline(), change.id, outcome, as_json)
 
