@@ -14,6 +14,7 @@ from streams.records import Record, RejectCause, bad_record
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _SAMPLE_ROWS = 200
+_LINES_TO_TELL_BY = 10
 _TIME_LIKE = re.compile(r"\d[-/.:]\d|\d{4}")
 
 
@@ -25,6 +26,8 @@ def delimited_table(source: Source, known: Collection[str]) -> Table:
     choices = []
     for separator in _SEPARATORS:
         rows = list(_split(top, separator))
+        if len(rows[0][2]) > limits.COLUMNS:
+            raise source.error(f"has more columns than the limit of {limits.COLUMNS:,}")
         if found := find_header([cells for _, _, cells in rows], known):
             choices.append((found, separator, rows[found.index_from_top]))
     if not choices:
@@ -98,6 +101,8 @@ def _split(
     def feed() -> Iterator[str]:
         while (line := again.popleft() if again else next(fresh, None)) is not None:
             taken.append(line)
+            if len(taken) > 1 and _is_runaway(taken, separator, width):
+                raise csv.Error
             yield line
 
     while True:
@@ -123,11 +128,20 @@ def _split(
         taken.clear()
 
 
+def _is_runaway(lines: list[str], separator: str, width: int) -> bool:
+    """Gives up on an open quote early, so that many of them cost no more than one each."""
+    if len(lines) == _LINES_TO_TELL_BY:
+        return _are_rows_themselves(lines, separator, width)
+    return len(lines) > limits.LINES_IN_A_ROW
+
+
 def _are_rows_themselves(lines: list[str], separator: str, width: int) -> bool:
     """The lines of one long text seldom each have a row's separators and a time as well."""
-    filled = (line for line in lines if line.strip())
-    return width > 0 and all(
-        line.count(separator) >= width - 1 and _TIME_LIKE.search(line) for line in filled
+    filled = [line for line in lines if line.strip()]
+    return (
+        width > 0
+        and len(filled) > 1
+        and all(line.count(separator) >= width - 1 and _TIME_LIKE.search(line) for line in filled)
     )
 
 

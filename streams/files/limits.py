@@ -9,7 +9,10 @@ UNPACKED_FREELY = 64 * _MIB
 # These two formats are held in memory. CSV and JSON Lines are not, and may be of any size.
 WORKBOOK_BYTES = 1024 * _MIB
 JSON_DOCUMENT_BYTES = 100 * _MIB
+JSON_DOCUMENT_VALUES = 10_000_000
 TITLE_ROWS = 50
+COLUMNS = 16_384
+LINES_IN_A_ROW = 5_000
 
 
 def most_unpacked(packed: int, ceiling: int) -> int:

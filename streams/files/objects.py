@@ -41,9 +41,13 @@ def json_document(source: Source) -> list[Item]:
         most = f"{limits.JSON_DOCUMENT_BYTES:,} bytes for one JSON value"
         raise source.error(f"is past the limit of {most}: save it as JSON Lines or CSV")
     source.check_encoding()
+    with source.text() as file:
+        text = file.read().removeprefix("\ufeff")
+    if text.count(",") > limits.JSON_DOCUMENT_VALUES:
+        most = f"{limits.JSON_DOCUMENT_VALUES:,} values in one JSON array"
+        raise source.error(f"is past the limit of {most}: save it as JSON Lines or CSV")
     try:
-        with source.text() as text:
-            value = json.loads(text.read().removeprefix("\ufeff"))
+        value = json.loads(text)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         near = error.doc[max(0, error.pos - 15) : error.pos + 15]
@@ -51,6 +55,8 @@ def json_document(source: Source) -> list[Item]:
     except (RecursionError, ValueError):
         raise source.error("is JSON that nests too deeply or has too long a number") from None
     items = value if isinstance(value, list) else wrapped_array(value) or [value]
+    if items and not any(isinstance(item, dict) and item for item in items):
+        raise source.error("holds no JSON objects: each event is one, with names for its values")
     return [
         (place, item if isinstance(item, dict) else json.dumps(item).encode())
         for place, item in enumerate(items, 1)

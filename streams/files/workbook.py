@@ -20,13 +20,15 @@ def workbook_table(source: Source, known: Collection[str], sheet_name: str | Non
             _check_size(source, file)
             with CalamineWorkbook.from_filelike(file) as workbook:
                 found, sheet = _choose_sheet(source, workbook, known, sheet_name)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise source.error(f"cannot be read as a workbook: {error}") from None
     header = next(islice(sheet.iter_rows(), found.index_from_top, None))
 
     def rows() -> Iterator[Row]:
         below = islice(enumerate(sheet.iter_rows(), 1), found.index_from_top + 1, None)
-        return ((row, cells) for row, cells in below if cells != header and not is_blank(cells))
+        # One stray cell at the foot of a sheet makes a million empty rows.
+        passed_over = ([""] * len(header), header)
+        return (row for row in below if row[1] not in passed_over and not is_blank(row[1]))
 
     about = f"sheet {sheet.name!r}, header in row {found.index_from_top + 1}"
     return Table([as_written(name) for name in header], rows, about)

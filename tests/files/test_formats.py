@@ -156,6 +156,7 @@ def test_line_numbers_count_the_breaks_inside_a_text():
     [
         ['"pump off', "two", "three"],
         ['"pump off', "two", 'pipe 3"'],
+        ['"pump off', *map(str, range(30)), 'pipe 3"'],
         ['"A" pump off', "two", '3" pipe'],
     ],
 )
@@ -197,6 +198,8 @@ UNREADABLE = {
     "not a workbook": zipped({"t.csv": CSV}),
     "cannot be read as a workbook": zipped({"[Content_Types].xml": "<"}),
     "line 2, column 1": b'[{"a": 1},\n]',
+    "holds no JSON objects": b'[["time", "asset"], ["2026-03-02", "a"]]',
+    "more columns than the limit": "a," * 20_000,
     "nests too deeply": b"[" * 100_000,
     "the limit is 500": ",".join(["time", "asset", "text", *(f"c{n}" for n in range(501))]),
     "starts with a line past the limit": b"x" * 2 * RECORD_BYTES,
@@ -206,6 +209,12 @@ UNREADABLE = {
 @pytest.mark.parametrize("cause", UNREADABLE)
 def test_an_unreadable_file_is_refused_with_its_cause(cause):
     assert cause in refusal(UNREADABLE[cause], "export")
+
+
+def test_a_workbook_from_an_unknown_zip_version_is_refused():
+    book = bytearray(workbook(Log=[HEADER]))
+    book[book.rindex(b"PK\x01\x02") + 6] = 200
+    assert "cannot be read as a workbook" in refusal(bytes(book), "t.xlsx")
 
 
 def test_sizes_past_a_limit_are_refused(monkeypatch):
