@@ -5,6 +5,7 @@ so offsets are committed only when the pipeline says so. The agent does nothing 
 """
 
 import asyncio
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ GATHER_SECONDS = 0.02
 
 
 class _Consumer(driver.Consumer):  # type: ignore[misc]
+    logger = logging.getLogger("faust.consumer")
+
     async def seek_to_committed(self) -> Mapping[TP, int]:
         # Faust drops what it fetched during a rebalance and counts on this to go back for it,
         # but aiokafka leaves a partition where it is if nothing has been committed there yet.
@@ -40,6 +43,8 @@ class _Transport(driver.Transport):  # type: ignore[misc]
 
 
 class _App(faust.App):  # type: ignore[misc]
+    logger = logging.getLogger("faust.app")
+
     async def on_first_start(self) -> None:
         """Make no data folder: there are no tables, since all state is in SQL."""
 

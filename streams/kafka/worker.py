@@ -6,7 +6,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from datetime import tzinfo
 from typing import TypeVar
 
@@ -56,9 +56,11 @@ def _in_background(name: str, work: Callable[[], None]) -> Future[None]:
 
     def run() -> None:
         try:
-            outcome.set_result(work())
+            work()
         except BaseException as error:
             outcome.set_exception(error)
+        else:
+            outcome.set_result(None)
 
     threading.Thread(target=run, name=name, daemon=True).start()
     return outcome
@@ -90,12 +92,12 @@ class Worker:
     def run(self, engine: str, stopping: threading.Event) -> None:
         """Until `stopping` is set. After an error threads may be left: end the process."""
         _in_background("lag", lambda: self._measure(stopping))
-        parts = [
+        parts = {
             _in_background("modes", lambda: self._modes.run(stopping)),
             _in_background("engine", lambda: self._consume(engine, stopping)),
-        ]
+        }
         last_wanted, announced = time.monotonic(), False
-        while parts := [part for part in parts if not part.done() or part.result()]:
+        while parts:
             problems = self._problems | self._runtime.problems()
             if verdict := self._watchdog.verdict(problems):
                 raise Stalled(verdict)
@@ -109,7 +111,9 @@ class Worker:
             elif time.monotonic() - last_wanted > STOP_SECONDS:
                 late = f"could not finish in {STOP_SECONDS:g} s, so the rest will be read again"
                 raise Stalled("; ".join([late, *dict.fromkeys(problems.values())]))
-            time.sleep(0.1)
+            ended, parts = wait(parts, 0.1, FIRST_COMPLETED)
+            for part in ended:
+                part.result()
 
     def _consume(self, name: str, stopping: threading.Event) -> None:
         while not self._modes.caught_up.wait(0.1):
@@ -153,14 +157,18 @@ class Worker:
                 return result
 
     def _measure(self, stopping: threading.Event) -> None:
+        failing = False
         while not stopping.is_set():
             try:
                 with contextlib.closing(Lag(self._cluster)) as lag:
                     while not stopping.is_set():
                         self._report(lag)
+                        failing = False
                         stopping.wait(LAG_SECONDS)
             except Exception as error:  # of any kind: if it lasts, the watchdog ends the worker
-                self._note("Kafka", error)
+                if failing:  # one failure is no news: a new cluster has no coordinator yet
+                    self._note("Kafka", error)
+                failing = True
                 self._watchdog.lost_sight()
                 stopping.wait(RETRY_SECONDS)
 

@@ -1,0 +1,142 @@
+"""Faults, and the entry point of the processes that suffer them.
+
+Each fault is a function that patches the product inside a process that is about to run it.
+"""
+
+import asyncio
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+
+import sqlalchemy
+
+from agent.events import Incident
+from situate.cli.main import main
+from streams.kafka import cluster, pipeline
+from streams.kafka.direct import DirectEngine
+from streams.kafka.faust_app import FaustEngine
+from streams.kafka.modes import ModeReader
+from streams.kafka.publisher import Publisher
+from streams.processor import Processor
+
+FATEFUL = "fateful"
+"""The id of the incident that sets a fault off."""
+
+
+def run(arguments, folder, environment, output, fault):
+    os.chdir(folder)
+    for name in [name for name in os.environ if name.startswith("SITUATE_")]:
+        del os.environ[name]
+    os.environ.update(environment)
+    for number, suffix in ((1, ".out"), (2, ".log")):
+        os.dup2(os.open(output.with_suffix(suffix), os.O_WRONLY | os.O_APPEND), number)
+    sys.argv = ["situate", *arguments]
+    if fault:
+        fault()
+    main()
+
+
+def _die(*_):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def _around_the_fateful_batch(before=lambda: None, after=lambda: None):
+    process = Processor.process
+
+    def patched(self, records, *more, **named):
+        fateful = any(isinstance(r.event, Incident) and r.event.id == FATEFUL for r in records)
+        if fateful:
+            before()
+        outcome = process(self, records, *more, **named)
+        if fateful:
+            after()
+        return outcome
+
+    Processor.process = patched
+
+
+def _when_publishing_it(then):
+    deliver = Publisher.deliver
+
+    def patched(self, entries):
+        if any(d["incident"] == FATEFUL for entry in entries for d in entry.decisions):
+            then(lambda: deliver(self, entries))
+        else:
+            deliver(self, entries)
+
+    Publisher.deliver = patched
+
+
+def die_before_the_commit():
+    doomed = threading.local()
+    sqlalchemy.event.listen(sqlalchemy.Engine, "commit", lambda _: vars(doomed) and _die())
+    _around_the_fateful_batch(before=lambda: setattr(doomed, "now", True))
+
+
+def die_after_the_commit():
+    _when_publishing_it(lambda deliver: time.sleep(600))
+    _around_the_fateful_batch(after=_die)
+
+
+def die_after_publishing():
+    _when_publishing_it(lambda deliver: _die(deliver()))
+
+
+def raise_in_the_batch():
+    _around_the_fateful_batch(before=lambda: 1 / 0)
+
+
+def hold_the_batch():
+    """Makes the file `holding`, and goes on once a test removes it."""
+    flag, first = Path("holding"), threading.Lock()
+
+    def hold():
+        if first.acquire(blocking=False):
+            flag.touch()
+        while flag.exists():
+            time.sleep(0.05)
+
+    _around_the_fateful_batch(before=hold)
+
+
+def take_time_over_each_batch():
+    process = Processor.process
+    Processor.process = lambda *given, **named: time.sleep(0.1) or process(*given, **named)
+
+
+def read_modes_late():
+    read = ModeReader.run
+    ModeReader.run = lambda *given: time.sleep(4) or read(*given)
+
+
+def fetch_nothing():
+    async def nothing(_):
+        return await asyncio.sleep(0.1, [])
+
+    DirectEngine.fetch = FaustEngine.fetch = nothing
+
+
+def crash_faust():
+    start = FaustEngine.start
+
+    async def patched(self):
+        await start(self)
+        await self._app.consumer.crash(RuntimeError("the consumer broke"))
+
+    FaustEngine.start = patched
+
+
+def be_impatient():
+    cluster.TIMEOUT_MS = 3000
+
+
+def log_everything():
+    logging.basicConfig(level=logging.DEBUG)
+
+
+def commit_often():
+    pipeline.COMMIT_SECONDS = 0.05
