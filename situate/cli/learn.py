@@ -8,7 +8,14 @@ from agent.encoders import Progress
 from agent.events import ModeChange
 from situate.cli.file_options import FileFlags, file_options
 from situate.cli.options import json_option, model_options
-from situate.cli.output import counted, print_json, progress_bars, report_rejects, tell
+from situate.cli.output import (
+    counted,
+    print_decisions,
+    print_json,
+    progress_bars,
+    report_rejects,
+    tell,
+)
 from situate.settings import Settings
 from situate.wiring import open_processor
 from store import names
@@ -60,6 +67,9 @@ def learn(
         click.echo(f"Learned {counted(imported.added, 'case')}{name}{known}{bad}.")
         if changes:
             click.echo(f"Took {counted(len(changes), 'mode change')}: see `situate status`.")
+        print_decisions(imported.revisions, as_json)
+    if imported.revisions:
+        tell(f"The mode changes revised {counted(len(imported.revisions), 'decision')}.")
     if labels and labels.isdisjoint(settings.quiet_labels):
         tell(
             f"Note: nothing will go quiet, as none of the labels ({', '.join(sorted(labels)[:12])})"

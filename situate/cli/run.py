@@ -67,12 +67,10 @@ def run(
         processor = make_processor(settings, store, clock=clock or "events")
         for file in files.files:
             # The end of an outage list must not move the clock past the alarms that follow it.
-            batches = in_batches(file)
-            show(
-                map(processor.process, batches)
-                if file.is_background
-                else replay(processor, batches)
-            )
+            if file.is_background:
+                show(map(processor.process, in_batches(file)))
+            else:
+                show(replay(processor, in_batches(file)))
         for notice in earlier_versions(files.files, processor.timeline()):
             tell(f"Note: {notice}")
         if "-" in paths:

@@ -32,7 +32,7 @@ def as_written(cell: Cell) -> str:
     """A cell as text. A workbook holds order 2374 as 2374.0, and that is still order 2374."""
     if isinstance(cell, str):
         return cell.strip()
-    if cell is None:
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return ""
     if isinstance(cell, bool):
         return str(cell).lower()
@@ -73,8 +73,6 @@ def typed_value(cell: Cell) -> Cell:
         if math.isfinite(cell):
             return _whole_if_exact(cell)
         return None if math.isnan(cell) else str(cell)
-    if isinstance(cell, list) and any(isinstance(item, list | dict) for item in cell):
-        return None
     return as_written(cell) if isinstance(cell, date | time | timedelta) else cell
 
 

@@ -95,7 +95,9 @@ def _about_labels(columns: Columns, drafts: list[Draft], mapping: FileMapping) -
     if len(set(labels)) == 1:
         yield f"its first {len(labels):,} rows all have the label {labels[0]!r}"
         return
-    fields = [draft["fields"] if isinstance(draft.get("fields"), dict) else {} for draft in drafts]
+    fields: list[Draft] = [
+        draft["fields"] if isinstance(draft.get("fields"), dict) else {} for draft in drafts
+    ]
     for name, _ in Counter(name for some in fields for name in some).most_common(FIELDS):
         values = [some.get(name) for some in fields]
         if any(_predicts(grouped, labels) for grouped in _groupings(values)):

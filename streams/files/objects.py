@@ -8,7 +8,7 @@ from typing import Any
 
 from agent.events import EVENT_TYPES
 from agent.limits import FIELDS
-from agent.values import clean
+from agent.values import clean, flatten
 from streams.files import limits
 from streams.files.cells import as_written
 from streams.files.columns import ColumnError, find_columns, list_columns
@@ -81,7 +81,7 @@ def as_table(items: Iterable[Item], about: str) -> Table:
     def objects() -> Iterator[tuple[int, dict[str, Any]]]:
         for position, item in items:
             if isinstance(data := decode(item) if isinstance(item, bytes) else item, dict):
-                yield position, _flatten(data)
+                yield position, _as_columns(data)
 
     keys: dict[str, None] = {}
     for _, data in islice(objects(), _SAMPLE_OBJECTS):
@@ -129,7 +129,7 @@ class ObjectReader:
         # Beside Situate's own keys, an unknown type is a misspelt one and not a plant's code.
         own = not self._mapping.columns and not self._outages and "time" in data
         typed = kind in EVENT_TYPES or (own and "type" in data and not self._mapping.ignore)
-        flat = _flatten(data)
+        flat = _as_columns(data)
         try:
             draft = self._row_reader(tuple(flat), typed).draft(list(flat.values()))
         except ColumnError as error:
@@ -153,12 +153,7 @@ class ObjectReader:
         return RowReader(columns, self._mapping)
 
 
-def _flatten(data: dict[str, Any], prefix: str = "", depth: int = _NESTING) -> dict[str, Any]:
-    """`{"site": {"name": "A"}}` has the column `site.name`. What lies deeper is left out."""
-    flat = {}
-    for key, value in data.items():
-        if not isinstance(value, dict) or (not prefix and key.lower() in _REPORT_KEYS):
-            flat[prefix + key] = value
-        elif depth:
-            flat |= _flatten(value, f"{prefix}{key}.", depth - 1)
-    return flat
+def _as_columns(data: dict[str, Any]) -> dict[str, Any]:
+    """`{"site": {"name": "A"}}` has the column `site.name`. An event's own keys stay whole."""
+    own = {key: value for key, value in data.items() if key.lower() in _REPORT_KEYS}
+    return own | flatten({key: value for key, value in data.items() if key not in own})

@@ -13,6 +13,10 @@ from streams.files.times import TimeReader, join_time
 Draft = dict[str, Any]
 """An event's keys, with values as the file spells them."""
 
+_NULLS = frozenset({"NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A"})
+# These are taken as written: a unit may be called NA, and no scope would mean every asset.
+_LITERAL = ("text", "asset", "scope")
+
 
 class RowReader:
     def __init__(self, columns: Columns, mapping: FileMapping) -> None:
@@ -30,11 +34,11 @@ class RowReader:
         for role, index in self._single:
             cell = cells[index]
             if type(cell) is str:
-                if cell := cell.strip():
+                if (cell := cell.strip()) and (cell not in _NULLS or role in _LITERAL):
                     odd = cell[0] == "{" or cell.endswith(".0")
                     draft[role] = _tidy(role, cell) if odd else cell
-            elif cell is not None:
-                draft[role] = cell if isinstance(cell, dict | list) else as_written(cell)
+            elif value := cell if isinstance(cell, dict | list) else as_written(cell):
+                draft[role] = value
         for role, indexes in self._joined:
             if joined := join_cells(role, [cells[index] for index in indexes]):
                 draft[role] = joined
@@ -72,7 +76,7 @@ def join_cells(role: Role, cells: Sequence[Cell]) -> str:
 def _tidy(role: Role, text: str) -> Cell:
     # Data frames write a column of whole numbers with gaps in it as 2374.0.
     if text[:-2].isdigit():
-        return text if role in ("text", "asset", "scope") else text[:-2]
+        return text if role in _LITERAL else text[:-2]
     # A table can hold fields or an uncertain mode only as JSON in a cell.
     try:
         return json.loads(text) if role in ("fields", "mode") else text

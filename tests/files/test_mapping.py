@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agent.events import Case, Clear, Incident, Label, ModeChange
+from agent.events import Case, Clear, Incident, Label, ModeChange, parse_event
 from streams.files.mapping import FileMapping
 from streams.files.outages import uncovered_scopes
 from streams.files.reader import open_file
@@ -72,6 +72,27 @@ def test_fields_inside_json_can_be_left_out_too():
 def test_an_object_without_a_type_is_never_taken_for_a_mode_change():
     untyped = {"time": "2026-03-02", "scope": "u1", "mode": "shutdown"}
     assert "text: is missing" in outcomes(json.dumps(untyped), "t.jsonl")[1]
+
+
+def test_a_database_s_null_is_no_mode_and_no_id():
+    (from_table,) = events("id,time,asset,text,mode\nNULL,2026-03-02,NA,x,NULL\n")
+    line = '{"ID": NaN, "time": "2026-03-02", "asset": "NA", "text": "x", "mode": NaN}'
+    assert (
+        [from_table]
+        == events(line, "t.jsonl")
+        == [Incident(time="2026-03-02", asset="NA", text="x")]
+    )
+
+
+def test_nested_json_is_flattened_as_it_is_over_the_network():
+    sent = {
+        "time": "2026-03-02",
+        "asset": "a",
+        "text": "x",
+        "at": {"n": 1},
+        "notes": [{"a": "fire"}],
+    }
+    assert events(json.dumps(sent), "t.jsonl") == [parse_event(sent)]
 
 
 def test_a_default_fills_a_missing_column_and_an_empty_cell():
