@@ -18,7 +18,7 @@ from streams.kafka.engine import BATCH_RECORDS, IDLE_SECONDS
 from streams.kafka.topics import Message, Partition
 
 # Faust hands over one record at a time, and a transaction for each would be slow.
-GATHER_SECONDS = 0.02
+GATHER_SECONDS = 0.05
 
 
 class _Consumer(driver.Consumer):  # type: ignore[misc]

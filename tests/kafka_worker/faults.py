@@ -4,12 +4,14 @@ Each fault is a function that patches the product inside a process that is about
 """
 
 import asyncio
+import functools
 import logging
 import os
 import signal
 import sys
 import threading
 import time
+from datetime import datetime
 from pathlib import Path
 
 import sqlalchemy
@@ -138,5 +140,14 @@ def log_everything():
     logging.basicConfig(level=logging.DEBUG)
 
 
-def commit_often():
+def set_clock(folder, now):
+    (folder / "next-clock").write_text(now.isoformat())
+    (folder / "next-clock").replace(folder / "clock")
+
+
+def follow_the_set_clock():
+    def now():
+        return datetime.fromisoformat(Path("clock").read_text())
+
+    Processor.__init__ = functools.partialmethod(Processor.__init__, now=now)
     pipeline.COMMIT_SECONDS = 0.05

@@ -217,6 +217,7 @@ class Rig:
         return self.published(self.topics.rejects)
 
     def messages(self, topic):
+        assert self.admin
         with contextlib.closing(open_reader(self.cluster)) as reader:
             partitions = [TopicPartition(topic, n) for n in reader.partitions_for_topic(topic)]
             reader.assign(partitions)

@@ -1,14 +1,20 @@
+import contextlib
 import csv
 import json
 
 import pytest
 
+from situate.settings import load_settings
+from situate.wiring import open_processor
+from streams.files.reader import open_file
+from streams.importing import learn
+from streams.records import read_record
+from streams.replay import in_batches, replay
 from tests.kafka_worker import faults
-from tests.kafka_worker.rig import latest, write_lines
+from tests.kafka_worker.rig import START, latest, write_lines
 from tests.support import ROOT, shared
 
 SCENARIOS = sorted(path.stem for path in (ROOT.parent / "shared/scenarios").glob("*.json"))
-THROUGH_FILES = {}  # the same for both engines
 
 
 def table(path):
@@ -20,30 +26,43 @@ def outcomes(decisions, *keys):
     return {name: [decision[key] for key in keys] for name, decision in latest(decisions).items()}
 
 
+def records(events):
+    return [read_record(event, "scenario", line) for line, event in enumerate(events)]
+
+
+@contextlib.contextmanager
+def taught(db, scenario):
+    modes = scenario.get("modes")
+    rows = [r for r in table(shared("scenarios/cases.csv")) if not modes or r["mode"] in modes]
+    with open_processor(load_settings(db=str(db), **scenario.get("settings", {}))) as processor:
+        learn(processor, records({"type": "case", **row} for row in rows))
+        yield processor
+
+
 @pytest.mark.parametrize("name", SCENARIOS or ["absent"])
 def test_a_scenario_gives_the_same_latest_modes_and_labels_as_through_files(rig, name):
+    """The worker's wall clock is kept at the scenario's own time, as if it were played live.
+
+    On today's clock its windows would all be over, and what is ongoing rightly judged again.
+    """
     scenario = json.loads(shared(f"scenarios/{name}.json").read_text())
-    rig.settings |= scenario.get("settings", {})
-    modes = scenario.get("modes")
-    cases = [r for r in table(shared("scenarios/cases.csv")) if not modes or r["mode"] in modes]
-    write_lines(rig.folder / "cases.jsonl", cases)
-    steps = [write_lines(rig.folder / f"{n}.jsonl", s) for n, s in enumerate(scenario["steps"])]
-
-    rig.run("learn", "cases.jsonl")
-    rig.worker(faults.commit_often)
-    for step, events in zip(steps, scenario["steps"], strict=True):
-        rig.run("send", step)
-        if any(event.get("type") in ("mode", "amend", "retract") for event in events):
+    faults.set_clock(rig.folder, START)
+    with taught(rig.settings["db"], scenario):
+        rig.worker(faults.follow_the_set_clock, **scenario.get("settings", {}))
+    through_files = []
+    with taught(rig.folder / "files.db", scenario) as files:
+        for number, events in enumerate(scenario["steps"]):
+            step = open_file(write_lines(rig.folder / f"{number}.jsonl", events))
+            for outcome in replay(files, in_batches(step)):
+                through_files += [decision.to_dict() for decision in outcome.made]
+            rig.send(events)
             rig.wait_for_modes()
-        rig.drain()
-    through_kafka = outcomes(rig.decisions(), "mode", "label")
-
-    if name not in THROUGH_FILES:
-        rig.run("learn", "cases.jsonl", db="files.db")
-        for step in steps:
-            rig.spawn("run", step, db="files.db").wait()
-        THROUGH_FILES[name] = outcomes(rig.decisions(db="files.db"), "mode", "label")
-    assert through_kafka == THROUGH_FILES[name]
+            rig.drain()
+            with files.view() as view:
+                faults.set_clock(rig.folder, view.head.clock or START)
+            rig.wait_for_modes()  # any batch moves the stored clock
+    through_kafka = outcomes(rig.published(), "mode", "label")
+    assert through_kafka == outcomes(through_files, "mode", "label")
     assert through_kafka.keys() >= scenario["expect"].keys()
 
 
