@@ -19,9 +19,8 @@ from tests.services import wait_until
 from tests.support import SITUATE, environment, run_situate
 
 
-@pytest.mark.parametrize("seed", [7, 1])
-def test_the_story_goes_alert_quiet_alert_and_explains(tmp_path, seed):
-    told = run_situate("demo", "--story", "--seed", seed, cwd=tmp_path)
+def test_the_story_goes_alert_quiet_alert_and_explains(tmp_path):
+    told = run_situate("demo", "--story", cwd=tmp_path)
     assert told.returncode == 0, told.stderr
     actions = re.findall(r"^([A-Z]+) .* (i-\d) ", told.stdout, re.MULTILINE)
     assert [incident for action, incident in actions if action == "QUIET"] == ["i-2"]

@@ -54,11 +54,10 @@ def arguments(line):
 
 def parse(words):
     command, context = main, click.Context(main)
-    while isinstance(command, click.Group) and not words[0].startswith("-"):
+    while isinstance(command, click.Group) and words and not words[0].startswith("-"):
         _, command, words = command.resolve_command(context, words)
-    given, left, _ = command.make_parser(click.Context(command)).parse_args(words)
+    _, left, _ = command.make_parser(click.Context(command)).parse_args(words)
     assert not left, "too many arguments"
-    return given
 
 
 @each_page
