@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from multiprocessing import get_context
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
@@ -20,6 +20,21 @@ from streams.kafka.cluster import Cluster
 TICK = 0.01
 PROBE = "probe"
 MODES = ["routine", "routine", "shutdown", "startup"]
+
+
+class Rate(NamedTuple):
+    per_second: float
+    per_cpu_second: float
+    """Of the consuming process alone. Other load on the machine moves this far less."""
+
+    @classmethod
+    def between(cls, first: tuple[float, ...], last: tuple[float, ...]) -> "Rate":
+        """From two readings of records, seconds and CPU seconds."""
+        records, seconds, cpu = (b - a for a, b in zip(first, last, strict=True))
+        return cls(records / seconds, records / cpu)
+
+    def __str__(self) -> str:
+        return f"{self.per_second:,.0f}/s ({self.per_cpu_second:,.0f} a CPU second)"
 
 
 def reports(plant: Plant) -> Iterator[dict[str, Any]]:
@@ -64,7 +79,7 @@ async def pace(cluster: Cluster, plant: Plant, rate: float, seconds: float) -> d
     return changes
 
 
-def idle_rate(engine: str, cluster: Cluster, count: int) -> float:
+def idle_rate(engine: str, cluster: Cluster, count: int) -> Rate:
     """Records a second that the bare library reads, in a process of its own."""
     context = get_context("spawn")
     receiving, sending = context.Pipe(duplex=False)
@@ -72,7 +87,7 @@ def idle_rate(engine: str, cluster: Cluster, count: int) -> float:
         child = context.Process(target=_idle, args=(engine, cluster, count, folder, sending))
         child.start()
         sending.close()
-        rate: float = receiving.recv()
+        rate: Rate = receiving.recv()
         child.join()
     return rate
 
@@ -83,9 +98,9 @@ def _idle(engine: str, cluster: Cluster, count: int, folder: str, result: Connec
 
     def reached(seen: int) -> None:
         if not first:
-            first.extend([time.perf_counter(), seen])
+            first.extend([seen, time.perf_counter(), time.process_time()])
         elif seen >= count:
-            result.send((seen - first[1]) / (time.perf_counter() - first[0]))
+            result.send(Rate.between((*first,), (seen, time.perf_counter(), time.process_time())))
             os._exit(0)
 
     async def with_faust() -> None:

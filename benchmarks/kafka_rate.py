@@ -21,7 +21,7 @@ import orjson
 import sqlalchemy
 from kafka import TopicPartition
 
-from benchmarks.kafka_load import fill, idle_rate, pace
+from benchmarks.kafka_load import Rate, fill, idle_rate, pace
 from benchmarks.measure import hardware
 from scripts.services import Kafka, Postgres
 from situate.demo.plant import Plant
@@ -80,22 +80,29 @@ def running_worker(
             worker.terminate()
 
 
-def work_off(worker: Any, decisions: Decisions, count: int) -> tuple[float, list[int]]:
+def usage(pid: int) -> tuple[float, int]:
+    """A process's CPU seconds and resident MiB, as Linux gives them."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    seconds = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+    return seconds, int(fields[21]) * os.sysconf("SC_PAGE_SIZE") >> 20
+
+
+def work_off(worker: Any, decisions: Decisions, count: int) -> tuple[Rate, list[int]]:
     """The rate after the first tenth, and the worker's resident MiB after each fifth."""
-    warm: tuple[float, int] | None = None
+    warm: tuple[float, ...] = ()
     memory: list[int] = []
     while len(memory) < 5:
         if worker.poll() is not None:
             sys.exit("the worker ended")
         time.sleep(0.1)
-        now, done = time.perf_counter(), sum(decisions.ends().values())
-        if warm is None and done >= count / 10:
-            warm = now, done
-        while len(memory) < min(5, done * 5 // count):
-            memory.append(int(subprocess.check_output(["ps", "-o", "rss=", str(worker.pid)])) >> 10)
-    if warm is None or warm[1] == done:
+        done, (cpu, resident) = sum(decisions.ends().values()), usage(worker.pid)
+        reading = done, time.perf_counter(), cpu
+        if not warm and done >= count / 10:
+            warm = reading
+        memory += [resident] * (min(5, done * 5 // count) - len(memory))
+    if warm == reading:
         sys.exit("too few incidents to time")
-    return (done - warm[1]) / (now - warm[0]), memory
+    return Rate.between(warm, reading), memory
 
 
 def delays(cluster: Cluster, plant: Plant, decisions: Decisions, rate: float, seconds: int) -> str:
@@ -135,7 +142,7 @@ def main() -> None:
         for service in (kafka, postgres):
             stack.callback(service.kill)
             service.start()
-        bare_faust = 0.0
+        bare_faust: Rate | None = None
         for engine in [asked.engine] if asked.engine else ["faust", "direct"]:
             cluster, plant = Cluster(kafka.address, Topics.under(engine), engine), Plant()
             decisions = Decisions(cluster)
@@ -146,14 +153,16 @@ def main() -> None:
             bare = bare_faust if engine == "faust" else idle_rate(engine, cluster, asked.incidents)
             with running_worker(engine, cluster, postgres, folder) as worker:
                 rate, memory = work_off(worker, decisions, asked.incidents)
+                ratios = np.divide(rate, bare_faust)
                 print(
-                    f"{engine}\n  doing nothing       {bare:,.0f}/s\n"
-                    f"  sustained           {rate:,.0f}/s, {rate / bare_faust:.2f} times bare "
-                    f"Faust's {bare_faust:,.0f}/s\n"
+                    f"{engine}\n  doing nothing       {bare}\n  sustained           {rate}\n"
+                    f"  beside bare Faust   {ratios[0]:.2f} times ({ratios[1]:.2f} by CPU); "
+                    f"it reads {bare_faust}\n"
                     f"  MiB at each fifth   {', '.join(map(str, memory))}",
                     flush=True,
                 )
-                print(delays(cluster, plant, decisions, rate / 2, asked.seconds), flush=True)
+                half = rate.per_second / 2
+                print(delays(cluster, plant, decisions, half, asked.seconds), flush=True)
 
 
 if __name__ == "__main__":

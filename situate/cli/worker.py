@@ -32,6 +32,7 @@ def worker(settings: Settings) -> None:
     Missing topics are created. SIGTERM or Ctrl-C finishes the batch and exits.
     """
     from situate.service import Service
+    from store.database import Store
     from streams.kafka.publisher import Publisher
     from streams.kafka.topics import create_missing
     from streams.kafka.worker import Worker
@@ -42,7 +43,8 @@ def worker(settings: Settings) -> None:
     cluster = make_cluster(settings)
     create_missing(cluster, cluster.topics, settings.partitions)
     with contextlib.ExitStack() as stack:
-        service = stack.enter_context(Service(settings, destinations=[Publisher(cluster)]))
+        publisher = Publisher(cluster, stack.enter_context(Store.open(settings.db)))
+        service = stack.enter_context(Service(settings, destinations=[publisher]))
         consumer = Worker(
             cluster,
             service.processor,

@@ -3,7 +3,7 @@
 import asyncio
 import functools
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import orjson
@@ -11,6 +11,8 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError
 from aiokafka.partitioner import murmur2
 
+from store.announced import decided_live
+from store.database import Store
 from store.outbox import OutboxEntry
 from streams.delivery import Destination
 from streams.kafka.cluster import BrokerError, Cluster
@@ -35,16 +37,15 @@ class Publisher(Destination):
 
     name = "kafka"
 
-    def __init__(self, cluster: Cluster) -> None:
+    def __init__(self, cluster: Cluster, store: Store) -> None:
         self._cluster = cluster
+        self._store = store
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self._producer: Any = None
 
     def deliver(self, entries: Sequence[OutboxEntry]) -> None:
-        # A back-fill from files is history: readers of the topics would take it for news.
-        live = [entry for entry in entries if entry.live]
-        decisions = _keyed((d for e in live for d in (*e.repeated, *e.decisions)), "asset")
-        rejects = _keyed((reject for entry in live for reject in entry.rejects), "source")
+        decisions = _keyed(self._news(entries), "asset")
+        rejects = _keyed((reject for e in entries if e.live for reject in e.rejects), "source")
         if not decisions and not rejects:
             return
         try:
@@ -62,6 +63,18 @@ class Publisher(Destination):
             self._loop.run(_abandon(producer))
         self._loop.close()
         self._loop = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+
+    def _news(self, entries: Sequence[OutboxEntry]) -> Iterator[dict[str, Any]]:
+        """A back-fill from files is history, except where it revises what readers were told."""
+        revised = [
+            d["incident"] for e in entries if not e.live for d in e.decisions if d["revision"]
+        ]
+        known = decided_live(self._store, revised) if revised else set()
+        for entry in entries:
+            if entry.live:
+                yield from (*entry.repeated, *entry.decisions)
+            else:
+                yield from (d for d in entry.decisions if d["incident"] in known)
 
     async def _publish(self, decisions: list[Keyed], rejects: list[Keyed]) -> None:
         if self._producer is None:

@@ -11,7 +11,8 @@ from streams.importing import learn
 from streams.records import read_record
 from streams.replay import in_batches, replay
 from tests.kafka_worker import faults
-from tests.kafka_worker.rig import START, latest, write_lines
+from tests.kafka_worker.conftest import only
+from tests.kafka_worker.rig import START, at, incident, latest, write_lines
 from tests.support import ROOT, shared
 
 SCENARIOS = sorted(path.stem for path in (ROOT.parent / "shared/scenarios").glob("*.json"))
@@ -81,3 +82,17 @@ def test_with_one_frozen_fit_reactor_events_gets_identical_scores_both_ways(rig)
     keys = ("mode", "scores", "confidence", "label", "action", "reason")
     assert len(through_files) == len(rows) - cut
     assert outcomes(rig.published(), *keys) == outcomes(through_files, *keys)
+
+
+@only("direct")
+def test_a_file_is_history_and_is_published_only_where_it_revises_a_live_decision(rig):
+    rig.learn()
+    rig.send([{"type": "mode", "mode": "shutdown", "time": at(0)}, incident("live", 20)])
+    rig.worker()
+    rig.drain()
+    rig.run("run", write_lines(rig.folder / "old.jsonl", [incident("history", 20)]))
+    over = {"type": "mode", "mode": "routine", "time": at(10)}
+    assert len(rig.run("run", write_lines(rig.folder / "late.jsonl", [over]))) == 2
+    rig.wait_for_modes()
+    published = [(each["incident"], each["mode"]) for each in rig.published()]
+    assert published == [("live", "shutdown"), ("live", "routine")]
