@@ -139,9 +139,7 @@ def cost(folder: str, cases: int) -> None:
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         scan = fastest(lambda: np.argpartition(matrix @ vector, -10)[-10:])
-        print(
-            f"{cases:,} simulated cases. NumPy scan of float32 embeddings: {scan * 1e3:.1f} ms"
-        )
+        print(f"{cases:,} simulated cases. NumPy scan of float32 embeddings: {scan * 1e3:.1f} ms")
         for name, query in {
             "a phrase": Query("leak"),
             "with --not and filters": Query(
