@@ -83,7 +83,7 @@ def precedents(model: Model, question: Question, count: int) -> dict[int, float]
     """The places of the most similar cases, with their cosines. Of equals, its own mode leads."""
     plain = replace(model.fit.space, baseline=0, cosine=True, padding=0)
     vector = _written_out(plain.place(model.encoder.encode([question])))
-    found = []
+    found: list[tuple[float, bool, int]] = []
     for shelf in model.casebook.shelves:
         # True lengths are slow to work out, so only the likeliest few get them.
         own = shelf.in_mode(likeliest(question.mode))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from situate.demo.plant import Plant, Report
 
-ORDERS, ALARMS = 1200, 12
+ORDERS, ALARMS, CASES = 1200, 12, 600
 CODES = {"attention": "PM01", "expected": "PM02"}
 DAY_FIRST = "%d.%m.%Y %H:%M"
 
@@ -56,6 +56,10 @@ def main() -> None:
                 times = f"{begin:{DAY_FIRST}}", f"{end:{DAY_FIRST}}"
                 outages.append((location(unit), *times, change["mode"]))
     write("outages.csv", "Unit,Start,End,Mode", outages)
+
+    header = "id,time,asset,mode,text,label"
+    cases = plant.cases(CASES, end=start)
+    write("cases.csv", header, ([case[name] for name in header.split(",")] for case in cases))
 
 
 if __name__ == "__main__":
