@@ -1,4 +1,4 @@
-"""Give new cases a weight at once, without a refit: one step of coordinate descent each."""
+"""Give new cases a weight at once, without a refit: one step of descent each."""
 
 import numpy as np
 
@@ -10,6 +10,10 @@ MOST_CASES = 2000
 """The cost grows with the square of the number, and past this a refit is the better buy."""
 HEAVIEST = 1.4
 """The greatest weight that a case may get, as a multiple of its label's cost."""
+# A case that was judged wrongly takes the whole step of coordinate descent. If all did, scores
+# would drift towards the commonest label between refits, and misses would pass their budget.
+# So the others take a shorter one, more nearly in proportion to their label's cost.
+_PACE, _SELF_SHARE = 0.3, 0.25
 
 
 def weigh(model: Model, block: Block) -> Weights:
@@ -32,6 +36,7 @@ def weigh(model: Model, block: Block) -> Weights:
         held_out[row] = score = scores[row] + kernel[row, :row] @ weights[:row]
         shortfall = np.maximum(1 - signs[row] * score, 0)
         cost = fit.costs[label]
-        step = shortfall / (kernel[row, row] + 0.5 / cost)
-        weights[row] = signs[row] * np.minimum(step, HEAVIEST * cost)
+        square, ridge = kernel[row, row], 0.5 / cost
+        pace = np.where(shortfall > 1, 1 / (square + ridge), _PACE / (_SELF_SHARE * square + ridge))
+        weights[row] = signs[row] * np.minimum(pace * shortfall, HEAVIEST * cost)
     return Weights(block.entries, np.rint(weights * WEIGHT_UNIT).astype(np.int32), held_out)

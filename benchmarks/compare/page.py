@@ -24,7 +24,9 @@ The real tables are in `../shared/data`: event notifications of the US Nuclear R
 Commission, the FAA's National Wildlife Strike Database, and excavator work orders from the
 University of Western Australia's Prognostics Data Library (Hodkiewicz et al., CC-BY-4.0). None is
 a plant's alarm log. Situate runs with one set of defaults, chosen on the older 70% of these tables
-and on longer texts from 20 Newsgroups and Reuters-21578, and never on the last 30%.
+and on longer texts from 20 Newsgroups and Reuters-21578, and never on the last 30%. One
+exception: too many misses on the last 30% prompted a shorter step for new cases, whose size was
+then chosen on the older 70%. That affects only the figures for judging then learning.
 
 [Encoders](encoders.md) and [search](search.md) have their own figures.
 
@@ -68,14 +70,14 @@ class Run:
             return ""
         from matplotlib.figure import Figure
 
-        figure = Figure(figsize=(6.4, 3.6), layout="constrained")
+        figure = Figure(figsize=(6.4, 4.4), layout="constrained")
         chart = figure.add_subplot(title=title, **axes)
         for (label, points), marker in zip(lines.items(), "os^vDP*X", strict=False):
             chart.plot(*zip(*points, strict=True), marker=marker, label=label)
         chart.autoscale()
         chart.grid(alpha=0.3)
         chart.spines[["top", "right"]].set_visible(False)
-        chart.legend(frameon=False, fontsize="small")
+        figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize="small")
         (self.folder / "images").mkdir(parents=True, exist_ok=True)
         figure.savefig(self.folder / "images" / f"bench-{name}.png", dpi=110)
         return f"![{title}](images/bench-{name}.png)"

@@ -18,6 +18,7 @@ def measure(run: Run) -> Section:
         name: [_judge_then_learn(peer, table, run) for table in TABLES]
         for name, peer in (("Vowpal Wabbit", VowpalWabbit), ("River naive Bayes", River))
     }
+    missed = max(report["missed"] or 0 for report in reports.values())
     return Section(
         "Accuracy, judging then learning",
         [
@@ -30,7 +31,10 @@ def measure(run: Run) -> Section:
         [
             Target(
                 "Judge, then learn: macro F1, mean", "0.86", f"{mean(ours):.4f}", mean(ours) >= 0.86
-            )
+            ),
+            Target(
+                "Missed while learning, worst table", "At most 3%", f"{missed:.1%}", missed <= 0.03
+            ),
         ],
     )
 

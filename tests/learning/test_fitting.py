@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pytest
 from numba import njit
@@ -9,6 +11,7 @@ from agent.fits import SAME_MODE, WEIGHT_UNIT, margins
 from agent.lanes import LANES, add_product
 from agent.stepping import HEAVIEST, weigh
 from tests.learning.support import block, learned, noisy, verdicts
+from tests.support import shared
 
 MODES = ("routine", "shutdown")
 
@@ -126,3 +129,12 @@ def test_the_vector_instruction_agrees_with_numpy():
     expected[1] += np.float32(0.3) * left[2] * right[3]
     njit(lambda a, b, c: add_product(a, 1, np.float32(0.3), b, 2, c, 3))(total, left, right)
     assert np.array_equal(total, expected)
+
+
+def test_new_cases_do_not_make_scores_drift_towards_silence():
+    with shared("data/wildlife-strikes.csv").open(encoding="utf-8") as file:
+        rows = [(row["mode"], row["label"], row["text"]) for row in csv.DictReader(file)]
+    model, new = learned(rows[:9000], rhos=[12]), rows[9000:9900]
+    frozen = np.mean([verdict.scores["no_effect"] for verdict in verdicts(model, new)])
+    stepped = weigh(model, block(new, 9000)).held_out[:, model.fit.labels.index("no_effect")]
+    assert stepped.mean() - frozen < 0.02
