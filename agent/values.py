@@ -140,7 +140,7 @@ def flatten(data: dict[str, Any], prefix: str = "", depth: int = 4) -> dict[str,
     >>> flatten({"site": {"name": "A"}, "notes": [{"by": "B"}]})
     {'site.name': 'A', 'notes': "[{'by': 'B'}]"}
     """
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in data.items():
         items = value if isinstance(value, list) else [value]
         if isinstance(value, dict) and depth:

@@ -15,7 +15,7 @@ from store.suspect import as_hash, matches, stored_rows
 
 
 def journal_problems(connection: Connection, head: Head, progress: Progress) -> Iterator[str]:
-    policies = dict(connection.execute(select(*schema.policies.c)).all())
+    policies: dict[str, str] = dict(connection.execute(select(*schema.policies.c)).all())
     groups = {t: groupby(stored_rows(connection, t), key=lambda row: row[1]) for t in SEALED}
     upcoming = {table: next(groups[table], None) for table in SEALED}
     last = dict.fromkeys(SEALED, 0)

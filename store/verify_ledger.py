@@ -34,7 +34,7 @@ def ledger_problems(
         claims.setdefault(size, []).append((root, "a seal"))
     if checkpoint:
         claims.setdefault(checkpoint.size, []).append((checkpoint.root, "the checkpoint"))
-    tiles = dict(connection.execute(select(*schema.tiles.c)).all())
+    tiles: dict[int, bytes] = dict(connection.execute(select(*schema.tiles.c)).all())
     frontier, tile, expected = merkle.Frontier(), [], 0
     contradicted: set[str] = set()
 
