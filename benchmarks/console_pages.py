@@ -1,13 +1,16 @@
 """How long the console's pages take with a long history stored, beside a short one.
 
 Each page is opened in Chromium, and timed from the change of address until it is drawn.
+To save time, a tenth of the long history is judged, and its rows are then copied nine times.
 """
 
 import argparse
 import shutil
+import sqlite3
 import statistics
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -27,6 +30,27 @@ _OPEN = """address => new Promise(done => {
   watch.observe(main, {childList: true});
   location.hash = address;
 })"""
+
+
+def lengthen(store: Path, copies: int) -> None:
+    """The copies are under no seal, so the store no longer verifies. No page checks a seal."""
+    with closing(sqlite3.connect(store)) as connection, connection:
+        incidents, decisions = connection.execute(
+            "SELECT incidents, decisions FROM head"
+        ).fetchone()
+        for copy in range(1, copies + 1):
+            incident, decision = f"+ {incidents * copy}", f"+ {decisions * copy}"
+            for table, key, last, shifts in (
+                ("incidents", "number", incidents, {"number": incident, "id": f"|| '/{copy}'"}),
+                ("decisions", "number", decisions, {"number": decision, "incident": incident}),
+                ("ongoing", "incident", incidents, {"incident": incident}),
+            ):
+                names = [row[1] for row in connection.execute(f"PRAGMA table_info({table})")]
+                columns = ", ".join(f'"{name}" {shifts.get(name, "")}' for name in names)
+                rows = f"SELECT {columns} FROM {table} WHERE {key} <= {last}"
+                connection.execute(f"INSERT INTO {table} {rows}")
+        sizes = (incidents * (copies + 1), decisions * (copies + 1))
+        connection.execute("UPDATE head SET incidents = ?, decisions = ?", sizes)
 
 
 def _pages(url: str, repeats: int) -> tuple[int, dict[str, list[str]]]:
@@ -79,7 +103,8 @@ def main() -> None:
         short, long = Path(scratch, "short.db"), arguments.db or Path(scratch, "long.db")
         make_store(short, _SHORT)
         if not long.exists():
-            make_store(long, arguments.incidents)
+            make_store(long, arguments.incidents // 10)
+            lengthen(long, 9)
         few, peer = _measure(short, chromium, arguments.repeats)
         many, times = _measure(long, chromium, arguments.repeats)
 

@@ -1,9 +1,11 @@
 """Lets concurrent requests share a transaction, and so the cost of its commit."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import NamedTuple
 
 from agent.decisions import Decision
@@ -15,6 +17,7 @@ from streams.records import Record
 
 SHARED_RECORDS = 2_000
 WAITING_RECORDS = 100_000
+_LONGEST_GATHERING = 0.01
 
 
 class Busy(SituateError):
@@ -48,6 +51,7 @@ class Batcher:
         self._thread = ThreadPoolExecutor(1, "batcher")
         self._queue: deque[_Request] = deque()
         self._waiting = 0
+        self._arrival = asyncio.Event()
         self._draining: asyncio.Task[None] | None = None
 
     async def submit(self, records: Sequence[Record]) -> Reply:
@@ -58,6 +62,7 @@ class Batcher:
         reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         self._queue.append(_Request(records, {record.source for record in records}, shares, reply))
         self._waiting += len(records)
+        self._arrival.set()
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         return await reply
@@ -70,9 +75,21 @@ class Batcher:
 
     async def _drain(self) -> None:
         while self._queue:
-            group = self._next_group()
+            group, start = self._next_group(), time.monotonic()
             await self._commit(group)
             self._waiting -= sum(len(request.records) for request in group)
+            await self._gather(len(group) + len(self._queue), time.monotonic() - start)
+
+    async def _gather(self, senders: int, commit_seconds: float) -> None:
+        """Those just answered tend to send again at once, and would miss the next batch by a hair.
+
+        Waiting for them is worth no more than the commit that it saves.
+        """
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(commit_seconds, _LONGEST_GATHERING)):
+                while len(self._queue) < senders and self._waiting < SHARED_RECORDS:
+                    self._arrival.clear()
+                    await self._arrival.wait()
 
     def _next_group(self) -> list[_Request]:
         group = [first := self._queue.popleft()]

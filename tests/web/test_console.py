@@ -129,6 +129,18 @@ def test_the_console_works_by_keyboard_alone(page, api):
     expect(page.locator("h1")).to_have_text("motor running, fire")
 
 
+def test_a_double_click_or_a_held_key_labels_only_one_report(page, api):
+    api.submit(*(incident(f"a{n}", "filter changed, smoke") for n in range(6)))
+    page.goto(f"{api.url}/#/review")
+    button(page, "Label expected").dblclick()
+    button(page, "Label expected").focus()
+    for key in ("Enter", "Digit2"):
+        for _ in range(3):
+            page.keyboard.down(key)
+        page.keyboard.up(key)
+    expect(page.locator(".queue li")).to_have_count(3)
+
+
 def test_a_window_is_planned_in_local_time_then_extended_and_cancelled(page, api):
     dialog, day = page.get_by_role("dialog"), f"{datetime.now(UTC) + timedelta(days=3):%Y-%m-%d}"
     api.submit(incident("a", ongoing=True))
@@ -282,5 +294,5 @@ def test_the_advisor_suggests_a_switch_and_makes_none(page, start):
     page.goto(api.url)
     expect(region(page, "Mode advisor")).to_contain_text(UNIT)
     button(page, "Switch to routine…").click()
-    expect(page.get_by_label("Mode", exact=True)).to_have_value("routine")
+    expect(page.get_by_role("dialog").get_by_label("Mode", exact=True)).to_have_value("routine")
     assert [change["mode"] for change in api.read("/modes")["items"]] == ["shutdown"]

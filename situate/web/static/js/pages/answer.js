@@ -18,9 +18,12 @@ export function answerRow(decision, signal) {
   const element = h("div.row", { role: "group", "aria-label": "Answer" });
   const labels = labelChoices();
   let given;
+  let own = false;
 
-  // An answer is changed by taking it back first, so that a stray key cannot replace one.
+  // An answer is changed by taking it back first, and the key for that works only on one
+  // given here. So a stray key cannot replace or retract someone else's.
   function answer(label) {
+    own ||= !given;
     if (!given)
       sendLabels([decision], label).then(() => toast(`Labelled “${label}”.`), toastFailure);
   }
@@ -44,13 +47,13 @@ export function answerRow(decision, signal) {
       labelBadge(given.label),
       h("a.soft", { href: caseLink(given.case), "data-key": "case" }, "Its case"),
       may("operate") &&
-        h("button.small", { onclick: undo, "data-key": "undo" }, "Undo", h("kbd", "u")),
+        h("button.small", { onclick: undo, "data-key": "undo" }, "Undo", own && h("kbd", "u")),
     );
   }
 
   if (may("operate")) {
     bindLabelKeys(labels, answer, signal);
-    bindKeys({ u: (key) => key.repeat || undo() }, signal);
+    bindKeys({ u: (key) => own && !key.repeat && undo() }, signal);
   }
   return { element, show };
 }

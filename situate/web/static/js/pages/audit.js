@@ -24,7 +24,9 @@ export async function auditPage({ incident, revision }, signal) {
   const { decision } = audit;
   const [outdated, revisions] = [h("div.stack"), h("div")];
   const answer = answerRow(decision, signal);
+  let fields = {};
   const draw = (history) => {
+    ({ fields } = history);
     refill(outdated, laterNote(decision, history.decisions.at(-1)));
     refill(revisions, revisionsCard(decision, history));
     // An alert that a label raised has the answer of the decision that it overruled.
@@ -33,9 +35,7 @@ export async function auditPage({ incident, revision }, signal) {
     );
     answer.show(history.answers.find((given) => given.revision === own.revision));
   };
-  const history = () => get("incident", { id: decision.incident }, signal);
-  const { fields } = await history();
-  await keepFresh(history, draw, signal);
+  await keepFresh(() => get("incident", { id: decision.incident }, signal), draw, signal);
   return h(
     "div.stack",
     outdated,

@@ -3,7 +3,7 @@
 import { facts, h } from "../dom.js";
 import { auditLink, count, dotted, time } from "../format.js";
 import { actionBadge, modeBadge } from "../parts/badges.js";
-import { labelButtons } from "../parts/labelling.js";
+import { deliberately, labelButtons } from "../parts/labelling.js";
 import { fullReason } from "../parts/words.js";
 import { may } from "../session.js";
 
@@ -37,7 +37,7 @@ function alikeBox(alike, labels, answer) {
     h(
       "button.small",
       {
-        onclick: () => answer(label, true),
+        ...deliberately(() => answer(label, true)),
         "aria-label": `Label all ${label}`,
         "data-key": `all ${label}`,
       },

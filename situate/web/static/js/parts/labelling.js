@@ -27,12 +27,20 @@ export async function retractLabels(cases) {
   changed();
 }
 
+/** A double click, or Enter held down, must not also label the report that comes next. */
+export function deliberately(act) {
+  return {
+    onclick: (event) => event.detail > 1 || act(),
+    onkeydown: (event) => event.repeat && event.key === "Enter" && event.preventDefault(),
+  };
+}
+
 export function labelButtons(labels, answer) {
   const buttons = labels.map((label, index) =>
     h(
       "button",
       {
-        onclick: () => answer(label),
+        ...deliberately(() => answer(label)),
         "data-key": `label ${label}`,
         "aria-label": `Label ${label}`,
       },
