@@ -39,7 +39,8 @@ class Descent:
             starts = np.arange(len(codes) + 1, dtype=np.uint64) * codes.shape[1]
             self._matrix = (*rows, starts, np.empty(0, dtype=np.int32), codes.reshape(-1))
             self._room = _room(self._matrix)
-            stresses, stored = np.ones((codes.shape[1], LANES), dtype=np.uint8), None
+            stresses: Ints = np.ones((codes.shape[1], LANES), dtype=np.uint8)
+            stored = None
         else:
             narrow, used = without_unused_columns(codes)
             self._matrix = (*rows, narrow.indptr.astype(np.uint64), narrow.indices, narrow.data)
@@ -117,7 +118,7 @@ def _write_out(matrix: Any, row: int, room: Any) -> int:
             values[count] = gain * fact_values[at]
             count += one
             at += one
-    return np.int64(count)
+    return int(np.int64(count))
 
 
 @njit(cache=True, nogil=True)

@@ -48,7 +48,7 @@ class Guards:
         self._needed, needed_attention, _ = model.threshold(mode)
         # Other modes' cases can raise an alert here, but cannot silence one.
         self._has_both_kinds = 0 < needed_attention < self._own.cases
-        self._too_close = Objection("too_close", mode)
+        self._novel, self._too_close = Objection("novel", mode), Objection("too_close", mode)
 
     def is_novel(self, words: list[str]) -> bool:
         return self._own.is_novel(words, self._limit)
@@ -56,21 +56,28 @@ class Guards:
     def objections(
         self, question: Question, words: list[str], lead: float, novel: bool
     ) -> Iterator[Objection]:
-        """In order of precedence. `lead` is the quiet margin in this mode."""
+        """In order of precedence, without their subjects. `lead` is this mode's quiet margin."""
         if not self._has_both_kinds:
             yield Objection("no_cases", self._mode)
         if question.conflict:
             yield Objection("conflict")
-        if rule := self._rules.broken_by(question, question.asset, words):
-            yield Objection("rule", subject=rule)
+        if self._rules.broken_by(question, question.asset, words):
+            yield Objection("rule")
         if novel:
-            unknown = sorted(telling_words(words) - self._own.known)
-            yield Objection("novel", self._mode, ", ".join(unknown[:10]))
-        anywhere, here = self._all.warnings, self._own.warnings
-        if not (anywhere.isdisjoint(words) and here.isdisjoint(words)):
-            if found := anywhere.intersection(words):
-                yield Objection("warning_word", subject=", ".join(sorted(found)))
-            if found := here.intersection(words) - found:
-                yield Objection("warning_word", self._mode, ", ".join(sorted(found)))
+            yield self._novel
+        if not self._all.warnings.isdisjoint(words):
+            yield Objection("warning_word")
+        elif not self._own.warnings.isdisjoint(words):
+            yield Objection("warning_word", self._mode)
         if self._needed is not None and lead <= self._needed:
             yield self._too_close
+
+    def with_subject(self, objection: Objection, question: Question, words: list[str]) -> Objection:
+        named: set[str] = set()
+        if objection.reason == "rule":
+            named = {str(self._rules.broken_by(question, question.asset, words))}
+        elif objection.reason == "novel":
+            named = telling_words(words) - self._own.known
+        elif objection.reason == "warning_word":
+            named = (self._own if objection.mode else self._all).warnings.intersection(words)
+        return objection._replace(subject=", ".join(sorted(named)[:10]))

@@ -50,7 +50,8 @@ def objections(model: Model, question: Question) -> tuple[list[Objection], dict[
     found: list[Objection] = []
     for mode, lead in leads.items():
         guards = Guards(model, mode)
-        found += guards.objections(question, words, lead, guards.is_novel(words))
+        bare = guards.objections(question, words, lead, guards.is_novel(words))
+        found += [guards.with_subject(objection, question, words) for objection in bare]
     return sorted(dict.fromkeys(found), key=lambda one: _RANKS[one.reason]), leads
 
 
@@ -63,7 +64,10 @@ def _unguarded(model: Model, scores: Floats) -> list[Verdict]:
     confidences = model.fit.calibration.confidence(winners, leads).tolist()
     labels, quiet = model.fit.labels, model.quiet_labels
     won = [labels[winner] for winner in winners.tolist()]
-    by_label = [dict(zip(labels, row)) for row in scores.tolist()]  # noqa: B905 (twice as fast)
+    by_label: list[dict[str, float]] = [{} for _ in won]
+    for label, column in zip(labels, scores.T.tolist(), strict=True):  # Quicker than row by row.
+        for own, score in zip(by_label, column, strict=True):
+            own[label] = score
     return [
         Verdict(label, "quiet", "within_budget", confidence, False, own)
         if label in quiet

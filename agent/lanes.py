@@ -9,8 +9,7 @@ from numba.extending import intrinsic
 LANES = 8
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def add_product(
+def _add_product(
     typing: Any, total: Any, at: Any, factor: Any, left: Any, i: Any, right: Any, j: Any
 ) -> Any:
     """`total[at] += factor * left[i] * right[j]`, for float32 arrays of `LANES` columns.
@@ -37,3 +36,6 @@ def add_product(
         builder.store(builder.fadd(old, product), address(0), align=4)
 
     return signature, generate
+
+
+add_product: Any = intrinsic(_add_product)

@@ -16,12 +16,14 @@ class Rules:
         for rule in policy.never_quiet_fields:
             name, _, value = rule.partition("=")
             self._fields[as_role(name), _plain(value)] = rule
-        self._terms: dict[str, str] = {}
+        self._stems: dict[str, str] = {}
+        self._by_first_word: dict[str, dict[str, str]] = {}
         for term in policy.never_quiet_terms:
-            ending = "" if term.rstrip().endswith("*") else " "
-            self._terms[f" {' '.join(split_words(term))}{ending}"] = term
-        self._first_words = {pattern.split()[0] for pattern in self._terms}
-        self._stems = any(not pattern.endswith(" ") for pattern in self._terms)
+            words, is_stem = split_words(term), term.rstrip().endswith("*")
+            lone_stem = is_stem and len(words) == 1
+            patterns = self._stems if lone_stem else self._by_first_word.setdefault(words[0], {})
+            patterns[f" {' '.join(words)}{'' if is_stem else ' '}"] = term
+        self._first_words = frozenset(self._by_first_word)
         # Field values recur far more than texts do.
         self._term_in_value = lru_cache(2**10)(lambda value: self._term_in(split_words(value)))
 
@@ -44,7 +46,11 @@ class Rules:
         if not self._stems and self._first_words.isdisjoint(words):
             return None
         text = f" {' '.join(words)} "
-        return next((term for pattern, term in self._terms.items() if pattern in text), None)
+        for patterns in (*filter(None, map(self._by_first_word.get, words)), self._stems):
+            for pattern, term in patterns.items():
+                if pattern in text:
+                    return term
+        return None
 
 
 def _plain(value: Scalar) -> str:
