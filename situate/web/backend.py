@@ -4,6 +4,7 @@ import threading
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
+from fastapi.requests import HTTPConnection
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from orjson import OPT_UTC_Z, dumps
 
@@ -34,7 +35,7 @@ class Backend:
         """Ends the live streams, for which a shutdown would otherwise wait."""
 
 
-def backend_of(request: Request) -> Backend:
+def backend_of(request: HTTPConnection) -> Backend:
     backend: Backend = request.app.state.backend
     return backend
 
@@ -47,7 +48,7 @@ def answer(content: object, status: int = 200) -> Response:
 class _Identify(HTTPBearer):
     """Being an HTTPBearer puts the scheme in the OpenAPI document."""
 
-    async def __call__(self, request: Request) -> HTTPAuthorizationCredentials | None:
+    async def __call__(self, request: HTTPConnection) -> HTTPAuthorizationCredentials | None:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         given = secret.strip() if scheme.lower() == "bearer" else None
         request.state.caller = backend_of(request).tokens.identify(given)
