@@ -106,13 +106,9 @@ class Situate:
         event = given | {"until": until, "by": by, "reason": reason}
         change = parse_event(event, self._settings.zone)
         assert isinstance(change, ModeChange)
-        with self._store.read() as connection:
-            known = names.known(connection, "mode") | {self._settings.default_mode}
-        if change.mode not in known and not new:
-            modes = ", ".join(sorted(known)[:20])
-            raise SituateError(
-                f"{change.mode!r} is not among the modes ({modes}); new=True adds it"
-            )
+        if not new:
+            with self._store.read() as connection:
+                names.require_mode(connection, change.mode, self._settings.default_mode, "new=True")
         self._process(event)
         return change.id
 

@@ -57,6 +57,7 @@ def test_a_store_moves_to_postgresql_and_back_with_the_same_root(db, postgres_ur
 def test_a_backup_holds_up_no_writer_and_is_of_one_instant(db):
     before, written = answer("verify"), []
     with Store.open(db) as store, Store.open(db) as other:
+        feed(Processor(other))  # A store in use has a write-ahead log, from its first write on.
 
         def write_meanwhile(task, done, total):
             if task == "Copying" and len(written) < 3:
