@@ -82,8 +82,10 @@ class Service:
 @contextmanager
 def paging(settings: Settings, store: Store) -> Iterator[None]:
     """Delivery alone, for a command that moves the clock and refits by itself."""
-    with Runtime(store, [Delivery(store, pager) for pager in _pagers(settings, store)]):
+    with Runtime(store, [Delivery(store, pager) for pager in _pagers(settings, store)]) as runtime:
         yield
+    for name in runtime.problems():
+        logging.getLogger(__name__).warning("%s: its alerts wait in the store, undelivered", name)
 
 
 def _pagers(settings: Settings, store: Store) -> list[Pager]:

@@ -48,3 +48,9 @@ def resolve(connection: Connection, numbers: Iterable[int] | None, now: datetime
     return connection.execute(
         update(rejects).where(_WAITING, *chosen).values(resolved_at=now)
     ).rowcount
+
+
+def arrived_live(connection: Connection) -> set[int]:
+    """The waiting rejects that would have paged someone, had they been good."""
+    query = select(_r.number).where(_r.live, _WAITING)
+    return set(connection.scalars(query))

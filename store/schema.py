@@ -253,6 +253,7 @@ rejects = Table(
     Column("cause", Text, nullable=False),
     Column("message", Text, nullable=False),
     Column("raw", LargeBinary),
+    Column("live", Boolean, nullable=False),
     Column("received_at", Time, nullable=False),
     Column("resolved_at", Time),
     UniqueConstraint("digest", name="rejects_by_digest"),

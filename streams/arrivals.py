@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from agent.events import Clear, Incident
 from agent.revisions import as_time_passes, occasion
+from agent.rules import Rules
+from agent.words import split_words
 from store import journal, names, ongoing, schema
 from store.sealing import Seal
 from store.waiting import first_deliveries
@@ -32,7 +34,7 @@ def take_clears(batch: Batch, decider: Decider, clears: Sequence[Clear]) -> None
 
 def take_incidents(batch: Batch, decider: Decider, arrivals: Sequence[Arrival]) -> None:
     stored = journal.revisions(batch.connection, [arrival.incident.id for arrival in arrivals])
-    arrivals = _renamed_where_in_conflict(batch, arrivals, stored)
+    arrivals = _renamed_where_in_conflict(batch, decider.rules, arrivals, stored)
     new: dict[str, Arrival] = {}
     for arrival in arrivals:
         if arrival.incident.id not in stored:
@@ -48,7 +50,7 @@ def take_incidents(batch: Batch, decider: Decider, arrivals: Sequence[Arrival]) 
 
 
 def _renamed_where_in_conflict(
-    batch: Batch, arrivals: Sequence[Arrival], stored: dict[str, list[journal.Judged]]
+    batch: Batch, rules: Rules, arrivals: Sequence[Arrival], stored: dict[str, list[journal.Judged]]
 ) -> list[Arrival]:
     """The first content for an id stands. Other content is rejected, yet judged all the same."""
     first = {id: revisions[0].incident for id, revisions in stored.items()}
@@ -56,16 +58,27 @@ def _renamed_where_in_conflict(
     for arrival in arrivals:
         place, record, incident, _ = arrival
         standing = first.setdefault(incident.id, incident)
-        if not (standing is incident or record.first_stands or vars(standing) == vars(incident)):
+        if standing is incident or vars(standing) == vars(incident):
+            pass
+        elif not record.first_stands:
             other = incident.model_copy(update={"id": incident.derived_id()})
             problem = f"id: {incident.id!r} already has other content; judged as {other.id}"
             batch.reject(record, "conflict", problem)
             arrival = Arrival(place, record, other, conflict=True)
             renamed.append(other.id)
+        elif _breaks(rules, incident) and not _breaks(rules, standing):
+            # A rewording is no news, unless it now speaks of fire.
+            other = incident.model_copy(update={"id": f"{incident.id}-reworded"})
+            arrival = Arrival(place, record, other)
+            renamed.append(other.id)
         checked.append(arrival)
     if renamed:
         stored |= journal.revisions(batch.connection, renamed)
     return checked
+
+
+def _breaks(rules: Rules, incident: Incident) -> bool:
+    return rules.broken_by(incident, incident.asset, split_words(incident.text)) is not None
 
 
 def _store(batch: Batch, decider: Decider, new: list[Arrival]) -> list[Matter]:

@@ -84,7 +84,9 @@ class Batch:
         ):
             if new := key not in numbers:
                 numbers[key] = self.head.rejects = self.head.rejects + 1
-                rows.append((numbers[key], key, *place, cause, message, raw, received, None))
+                rows.append(
+                    (numbers[key], key, *place, cause, message, raw, self.live, received, None)
+                )
             self.outcome.rejects.append(Reject(numbers[key], *place, cause, message, new))
         insert_rows(self.connection, table, rows)
 

@@ -1,6 +1,7 @@
 """Add cases to the ledger, and retract them."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 from agent.events import Case, Retraction
 from store import cases, names
@@ -117,9 +118,11 @@ def _is_repeat(entry: Entry, history: CaseHistory) -> bool:
     """A repeat brings back no retracted case, but an import that was undone can be made again."""
     if entry.import_id and history.retraction and history.retraction.import_id:
         return False
-    return any(_content(entry) == _content(version) for version in history.versions)
+    return any(_says_the_same(entry, version) for version in history.versions)
 
 
-def _content(case: Entry) -> tuple[object, ...]:
-    stated_mode = None if case.from_timeline else case.mode
-    return case.time, case.asset, stated_mode, case.label, case.text, from_json(case.details)
+def _says_the_same(one: Entry, other: Entry) -> bool:
+    same_mode = one.mode == other.mode or bool(one.from_timeline and other.from_timeline)
+    content = attrgetter("time", "asset", "label", "text")
+    same_details = from_json(one.details) == from_json(other.details)
+    return same_mode and same_details and content(one) == content(other)

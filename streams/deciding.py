@@ -8,6 +8,7 @@ from agent.events import Incident
 from agent.judging import Question, judge
 from agent.policy import Policy
 from agent.revisions import Occasion
+from agent.rules import Rules
 from store import schema
 from store.journal import Judged, decision_row
 from store.sealing import Seal, policy_row
@@ -35,6 +36,7 @@ class Matter(NamedTuple):
 class Decider:
     def __init__(self, learner: Learner, policy: Policy) -> None:
         self._learner, self._policy = learner, policy_row(policy)
+        self.rules = Rules(policy)
 
     def write(self, batch: Batch, seal: Seal, fit: int | None = None) -> None:
         seal.write(batch.connection, now=batch.now, live=batch.live, fit=fit, policy=self._policy)

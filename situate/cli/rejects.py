@@ -1,7 +1,8 @@
 """situate rejects"""
 
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import groupby, islice
+from typing import get_args
 
 import click
 
@@ -9,12 +10,19 @@ from agent.errors import SituateError
 from situate.cli.options import json_option, model_options, store_options
 from situate.cli.output import clipped, counted, print_json, report, tell
 from situate.settings import Settings
-from situate.wiring import open_processor
+from situate.wiring import make_processor
 from store.database import Store
-from store.rejects import KeptReject, count_waiting, resolve, still_waiting, waiting_rejects
-from streams.files.corrections import as_line, read_corrections
+from store.rejects import (
+    KeptReject,
+    arrived_live,
+    count_waiting,
+    resolve,
+    still_waiting,
+    waiting_rejects,
+)
+from streams.files.corrections import Correction, as_line, read_corrections
 from streams.files.mapping import checked_mapping
-from streams.processor import Clock
+from streams.processor import Clock, Processor
 from streams.replay import BATCH_RECORDS
 
 _SHOWN = 50
@@ -74,32 +82,29 @@ def export(settings: Settings) -> None:
 @click.option(
     "--clock",
     type=click.Choice(["wall", "events"]),
-    default="events",
-    help="wall takes them as live events, whose alerts are sent on.",
+    help="wall sends their alerts on. By default that holds for those that arrived live.",
 )
 @json_option
 @model_options
 def resend(
-    path: str, encoding: str | None, clock: Clock, as_json: bool, settings: Settings
+    path: str, encoding: str | None, clock: Clock | None, as_json: bool, settings: Settings
 ) -> None:
     """Process a corrected export. What is now good leaves the list."""
     mapping = checked_mapping({"timezone": settings.timezone, "encoding": encoding or "utf-8"})
     corrections = read_corrections(path, mapping)
     taken = bad = 0
-    with open_processor(settings, clock=clock, create=False) as processor:
-        while batch := list(islice(corrections, BATCH_RECORDS)):
-            for _, record in batch:
-                if record.problem:
-                    bad += 1
-                    tell(f"{record.source}, line {record.position}: {record.problem.message}")
-            good = [(number, record) for number, record in batch if number and record.event]
-            outcome = processor.process([record for _, record in good])
-            # One that the processor refuses is kept anew, so the old one can go all the same.
-            with processor.store.transaction() as connection:
-                resolve(connection, [number for number, _ in good], processor.now())
-            report(outcome, as_json)
-            taken += len(good) - len(outcome.rejects)
-            bad += len(outcome.rejects)
+    with Store.open(settings.db, create=False) as store:
+        processors = {one: make_processor(settings, store, clock=one) for one in get_args(Clock)}
+        with store.read() as connection:
+            live = arrived_live(connection)
+
+        def clock_for(correction: Correction) -> Clock:
+            return clock or ("wall" if correction[0] in live else "events")
+
+        for own, alike in groupby(corrections, clock_for):
+            while batch := list(islice(alike, BATCH_RECORDS)):
+                good = _resend(processors[own], batch, as_json)
+                taken, bad = taken + good, bad + len(batch) - good
     tell(f"{counted(taken, 'record')} taken, {bad:,} still rejected.")
     if bad:
         raise SystemExit(1)
@@ -118,3 +123,17 @@ def dismiss(numbers: tuple[int, ...], everything: bool, settings: Settings) -> N
             raise SituateError(f"no reject {unknown[0]} is waiting; nothing was dismissed")
         dismissed = resolve(connection, numbers or None, datetime.now(UTC))
     tell(f"Dismissed {counted(dismissed, 'reject')}.")
+
+
+def _resend(processor: Processor, batch: list[Correction], as_json: bool) -> int:
+    """Returns how many were taken."""
+    for _, record in batch:
+        if record.problem:
+            tell(f"{record.source}, line {record.position}: {record.problem.message}")
+    good = [(number, record) for number, record in batch if number and record.event]
+    outcome = processor.process([record for _, record in good])
+    # One that the processor refuses is kept anew, so the old one can go all the same.
+    with processor.store.transaction() as connection:
+        resolve(connection, [number for number, _ in good], processor.now())
+    report(outcome, as_json)
+    return len(good) - len(outcome.rejects)

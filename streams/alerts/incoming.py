@@ -94,7 +94,7 @@ def _events(alert: _Alert, mapping: AlertMapping, cleared: Cleared) -> Iterator[
         "time": show_time(start),
         "asset": _asset(alert.labels, mapping.asset_labels),
         "text": _text(alert, mapping.text),
-        "fields": alert.labels,
+        "fields": _other_annotations(alert, mapping.text) | alert.labels,
         "ongoing": True,
     }
     if alert.status == "resolved":
@@ -123,6 +123,14 @@ def _text(alert: _Alert, names: Sequence[str]) -> str:
     parts = dict.fromkeys(filter(None, (_first(values, name) for name in names)))
     text = "\n".join(parts) or " ".join(f"{name}={value}" for name, value in alert.labels.items())
     return text[: limits.TEXT_CHARACTERS]
+
+
+def _other_annotations(alert: _Alert, in_text: Sequence[str]) -> dict[str, str]:
+    """As fields, these too meet the `never_quiet` rules."""
+    text = _text(alert, in_text)
+    most = limits.TEXT_CHARACTERS
+    annotations = (alert.annotations or {}).items()
+    return {name: value[:most] for name, value in annotations if value.strip() not in text}
 
 
 def _truncation(group: _Group) -> Record:

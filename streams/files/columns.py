@@ -43,6 +43,8 @@ class Columns:
         needed: list[Role] = ["time", "asset", "text"]
         if self.outages:
             needed = ["time"] if "mode" in self.roles else ["time", "until"]
+            if self.left_out():  # One may be the scope, without which a row covers every asset.
+                needed.append("scope")
         elif "type" in self.roles or "type" in mapping.defaults:
             needed = []
         elif purpose == "cases":

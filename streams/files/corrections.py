@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from store.rejects import KeptReject
-from streams.files.mapping import FileMapping
+from streams.files.mapping import FileMapping, checked_mapping
 from streams.files.objects import ObjectReader
 from streams.files.source import Source
 from streams.records import Record, bad_record, decode
@@ -28,7 +29,13 @@ def as_line(reject: KeptReject) -> str:
 
 def read_corrections(path: str, mapping: FileMapping) -> Iterator[Correction]:
     source = Source(path, mapping.encoding)
-    reader = ObjectReader(source.name, mapping, "events")
+
+    @cache
+    def reader(zone: str) -> ObjectReader:
+        return ObjectReader(
+            source.name, mapping.overlaid(checked_mapping({"timezone": zone})), "events"
+        )
+
     for position, text in enumerate(source.lines(), 1):
         if text.isspace():
             continue
@@ -42,4 +49,6 @@ def read_corrections(path: str, mapping: FileMapping) -> Iterator[Correction]:
         else:
             event = line.get("event")
             item = event if isinstance(event, dict) else str(event or "").encode(errors="replace")
-            yield from ((number, record) for record in reader.records(position, item))
+            zone = item.pop("timezone", None) if isinstance(item, dict) else None
+            records = reader(str(zone or mapping.timezone)).records(position, item)
+            yield from ((number, record) for record in records)

@@ -136,4 +136,8 @@ class Finisher:
         return moment
 
     def _bad(self, draft: Draft, position: int, message: str) -> Record:
+        # A time that has not been read yet is still local, and its correction will be too.
+        unread = any(isinstance(draft.get(key), str) for key in ("time", "until"))
+        if unread and self._mapping.timezone != "UTC":
+            draft = draft | {"timezone": self._mapping.timezone}
         return bad_record(draft, self._source, position, "invalid", message)

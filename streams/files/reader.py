@@ -91,6 +91,10 @@ class EventFile:
             advice.append(f"For {role}, pass --column {role}=NAME{either}")
         if "text" in missing and "text" not in guesses:
             advice.append("If it lists outages, pass it with --outages")
+        if "scope" in missing:
+            advice.append("If each row covers every asset, pass --default scope=/")
+        if self.is_background:
+            advice.append(f"Give those flags to `situate init {self.name}`, which saves them")
         roles = ", ".join(missing)
         raise self._source.error(
             f"has no column for: {roles}. {list_columns(header)}. {'. '.join(advice)}"

@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from agent.errors import SituateError
 from agent.events import Incident
 from situate.settings.alerts import AlertSettings
+from store.database import Store
 from streams.alerts.incoming import AlertMapping, read_webhook
+from tests.core.site import Site
 
 DEFAULTS = AlertSettings()
 MAPPING = AlertMapping(DEFAULTS.alertmanager_asset_labels, DEFAULTS.alertmanager_text)
@@ -37,7 +39,7 @@ def test_a_firing_alert_is_an_ongoing_incident_on_the_path_its_labels_make():
     found = incident(alert(summary="no flow", runbook="http://localhost/runbook"))
     assert (found.asset, found.text) == ("plant1/unit2/pump7", "Pump Offline\nno flow")
     assert found.ongoing
-    assert found.fields == LABELS
+    assert found.fields == LABELS | {"runbook": "http://localhost/runbook"}
 
 
 def test_settings_choose_the_asset_and_the_text():
@@ -92,3 +94,13 @@ def test_two_alerts_share_an_incident_only_if_their_labels_are_equal(first, seco
     assert incident(alert(labels=first)).id == incident(alert(labels=first, summary="new")).id
     same = incident(alert(labels=first)).id == incident(alert(labels=second)).id
     assert same == (first == second)
+
+
+def test_a_rewording_is_judged_once_more_only_if_it_now_names_a_hazard(tmp_path):
+    with Store.open(tmp_path / "situate.db") as store:
+        site = Site(store).taught()
+        notes = ["level 91", "level 93", "on fire, level 95", "on fire, level 97"]
+        made = [site.processor.process(read(alert(message=note))).made for note in notes]
+        assert list(map(len, made)) == [1, 0, 1, 0]
+        assert made[2][0].action != "quiet"
+        assert len(site.processor.process(read(alert(end="2026-03-02T11:00:00Z"))).cleared) == 2

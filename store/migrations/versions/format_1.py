@@ -204,6 +204,7 @@ def _create_tables() -> None:
         sa.Column("cause", sa.Text, nullable=False),
         sa.Column("message", sa.Text, nullable=False),
         sa.Column("raw", sa.LargeBinary),
+        sa.Column("live", sa.Boolean, nullable=False),
         sa.Column("received_at", KEY, nullable=False),
         sa.Column("resolved_at", KEY),
         sa.UniqueConstraint("digest", name="rejects_by_digest"),
