@@ -99,7 +99,9 @@ def work_off(worker: Any, decisions: Decisions, count: int) -> tuple[Rate, list[
         reading = done, time.perf_counter(), cpu
         if not warm and done >= count / 10:
             warm = reading
-        memory += [resident] * (min(5, done * 5 // count) - len(memory))
+        if fifths := min(5, done * 5 // count) - len(memory):
+            memory += [resident] * fifths
+            print(f"{done:,} decided, {cpu:.0f} CPU seconds, {resident} MiB", file=sys.stderr)
     if warm == reading:
         sys.exit("too few incidents to time")
     return Rate.between(warm, reading), memory

@@ -122,6 +122,8 @@ class Cluster:
         said = " ".join(str(error).split()).removeprefix("KafkaConnectionError: ")
         if "ECONNREFUSED" in said:
             return "connection refused"
+        if "Invalid frame length" in said:  # what a TLS alert looks like to a plain client
+            return "the answer is not plain Kafka; check the port and whether it wants TLS"
         # A broker hangs up right after a refusal, and often that is all the client sees.
         if said == "socket disconnected" and self.login:
             return (
