@@ -1,7 +1,8 @@
 """One byte form for a value, so that equal content has an equal digest."""
 
 import hashlib
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import lru_cache
 
 import orjson
 
@@ -20,6 +21,7 @@ def digest(value: object) -> str:
     return hashlib.sha256(canonical(value)).hexdigest()
 
 
+@lru_cache(maxsize=4096)  # A batch shows each of its times several times over.
 def show_time(time: datetime) -> str:
-    """A UTC time as it appears in all output, such as 2026-03-02T10:15:00Z."""
-    return orjson.dumps(time, option=_OPTIONS)[1:-1].decode()
+    """A time as it appears in all output, such as 2026-03-02T10:15:00Z."""
+    return orjson.dumps(time.astimezone(UTC), option=_OPTIONS)[1:-1].decode()

@@ -170,7 +170,9 @@ _REPORT_KEYS = {kind: frozenset(EVENT_TYPES[kind].model_fields) for kind in ("in
 
 def parse_event(data: Mapping[str, Any], zone: tzinfo = UTC) -> Event:
     """Check one event. A null is an absent value, and a time without an offset is in `zone`."""
-    given = {name: value for name, value in data.items() if value is not None}
+    given = dict(data)
+    if None in given.values():
+        given = {name: value for name, value in given.items() if value is not None}
     kind = given["type"] = str(given.get("type", "incident")).strip().lower()
     if kind not in EVENT_TYPES:
         raise InvalidEvent(f"type: {kind[:40]!r} is not one of {', '.join(EVENT_TYPES)}")

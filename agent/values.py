@@ -125,7 +125,9 @@ def as_fields(value: object) -> Fields:
     fields: Fields = {}
     for key, item in value.items():
         name = as_text(key, limits.NAME_CHARACTERS)
-        if isinstance(item, list | tuple):
+        if type(item) is str:
+            fields[name] = as_text(item)
+        elif isinstance(item, list | tuple):
             if len(item) > limits.FIELD_VALUES:
                 raise ValueError(f"{name!r} has more than {limits.FIELD_VALUES:,} values")
             fields[name] = [_as_scalar(name, one) for one in item if one is not None]

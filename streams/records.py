@@ -23,6 +23,8 @@ RejectCause = Literal[
 ]
 Raw = bytes | Mapping[str, Any] | None
 
+_DECODER = json.JSONDecoder()
+
 
 class Problem(NamedTuple):
     cause: RejectCause
@@ -79,7 +81,7 @@ def decode(raw: bytes | None) -> dict[str, Any] | Problem:
         return Problem("empty", "the record is empty")
     try:
         # The standard parser is the one that lets a lone surrogate through, to be replaced.
-        data = json.loads(raw.decode())
+        data = _DECODER.decode(raw.decode())
     except UnicodeDecodeError as error:
         return Problem("bad_encoding", f"not UTF-8: {error.reason} at byte {error.start + 1}")
     except RecursionError:

@@ -1,5 +1,6 @@
 """The delay of decisions while a refit runs in the same process, as it does in a service."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -36,6 +37,7 @@ def measure(run: Run) -> Section:
         processor.process(list(islice(incidents, len(pool))))
         for rate in _RATES:
             processor.process([read_record(c, "more", 1) for c in strikes(10, "case", str(rate))])
+            gc.freeze()  # Or a collection of what the set-up left would decide the p99.
             calm = _delays(
                 processor, incidents, rate, lambda: time.sleep(_QUIET_SECONDS * run.scale)
             )
