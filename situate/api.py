@@ -1,5 +1,6 @@
 """The Python API: a store, and what a program does with it."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from datetime import datetime
@@ -10,8 +11,8 @@ from agent.errors import SituateError
 from agent.events import ModeChange, parse_event
 from agent.explanation import Explanation
 from agent.search import Query, Results
-from situate.cli.file_options import FileFlags
 from situate.embedding import open_search
+from situate.files import open_files
 from situate.settings import load_settings
 from situate.wiring import make_processor
 from store import names
@@ -65,7 +66,9 @@ class Situate:
         """Add cases from a file or from mappings: all of them, or on a bad one none."""
         records: Iterable[Record]
         if isinstance(cases, str | os.PathLike):
-            records = FileFlags().open([os.fspath(cases)], self._settings, "cases")
+            records, notices = open_files([os.fspath(cases)], self._settings, "cases", {})
+            for notice in notices:
+                logging.getLogger("situate").warning("%s", notice)
         else:
             records = (self._record(case, "case", place) for place, case in enumerate(cases, 1))
         imported = learn(self._processor, records, skip_bad=skip_bad)

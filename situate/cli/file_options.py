@@ -8,13 +8,10 @@ from typing import Any
 import click
 
 from situate.cli.facts import printable
+from situate.files import file_mapping, open_files
 from situate.settings.files import FileSettings
-from streams.files.mapping import FileMapping, Purpose, checked_mapping
-from streams.files.outages import uncovered_scopes
-from streams.files.reader import EventFile, Files, open_file
-
-# What is true of a site's files in general, and so of the outage list that goes with one.
-_SHARED_WITH_OUTAGES = {"timezone", "date_order", "repeated_hour", "asset_separator", "mode_values"}
+from streams.files.mapping import FileMapping, Purpose
+from streams.files.reader import Files
 
 
 @dataclass(frozen=True)
@@ -25,38 +22,21 @@ class FileFlags:
     save: bool = False
 
     def mapping(self, path: str, settings: FileSettings) -> FileMapping:
-        """Flags, over the file's sections in situate.toml, over the site's time zone."""
-        site = FileMapping(timezone=settings.timezone)
-        return site.overlaid(settings.saved_mapping(path)).overlaid(checked_mapping(self.given))
+        return file_mapping(path, settings, self.given)
 
     def open(
         self, paths: Sequence[str], settings: FileSettings, purpose: Purpose, *, live: bool = False
     ) -> Files:
-        """Survey every file, and print what the user should know. Outage lists come first.
-
-        With `live`, standard input is left for the caller to stream.
-        """
-        mappings = {str(path): self.mapping(str(path), settings) for path in paths}
-        lists = {mapping.outages: mapping for mapping in mappings.values() if mapping.outages}
-        files = [_open_outages(path, mapping, settings) for path, mapping in lists.items()]
-        for path in map(str, paths):
-            if path not in lists and not (live and path == "-"):
-                files.append(open_file(path, mappings[path], purpose))
-        if purpose == "cases":
-            files.sort(key=lambda file: not file.columns.outages)
-        for notice in [*(one for file in files for one in file.notices), *uncovered_scopes(files)]:
+        """As `open_files`, printing its notes and saving the flags if that was asked for."""
+        files, notices = open_files(paths, settings, purpose, self.given, live=live)
+        for notice in notices:
             click.echo(printable(f"Note: {notice}."), err=True)
         if self.save:
             from situate.cli.settings_file import save_mapping
 
-            for path in mappings:
+            for path in dict.fromkeys(map(str, paths)):
                 click.echo(printable(f"Saved in {save_mapping(path, self.given)}."), err=True)
-        return Files(files)
-
-
-def _open_outages(path: str, beside: FileMapping, settings: FileSettings) -> EventFile:
-    shared = FileMapping(**beside.model_dump(include=_SHARED_WITH_OUTAGES, exclude_unset=True))
-    return open_file(path, shared.overlaid(settings.saved_mapping(path)), outages=True)
+        return files
 
 
 def _pairs(_: click.Context, flag: click.Parameter, values: Sequence[str]) -> list[list[str]]:

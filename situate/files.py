@@ -1,0 +1,47 @@
+"""From settings to opened files: each with its saved mapping, and the outage lists it names."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from situate.settings.files import FileSettings
+from streams.files.mapping import FileMapping, Purpose, checked_mapping
+from streams.files.outages import uncovered_scopes
+from streams.files.reader import EventFile, Files, open_file
+
+# What is true of a site's files in general, and so of the outage list that goes with one.
+_SHARED_WITH_OUTAGES = {"timezone", "date_order", "repeated_hour", "asset_separator", "mode_values"}
+
+
+def file_mapping(path: str, settings: FileSettings, flags: Mapping[str, Any]) -> FileMapping:
+    """Flags, over the file's sections in situate.toml, over the site's time zone."""
+    site = FileMapping(timezone=settings.timezone)
+    return site.overlaid(settings.saved_mapping(path)).overlaid(checked_mapping(dict(flags)))
+
+
+def open_files(
+    paths: Sequence[str],
+    settings: FileSettings,
+    purpose: Purpose,
+    flags: Mapping[str, Any],
+    *,
+    live: bool = False,
+) -> tuple[Files, list[str]]:
+    """Survey every file, and say what the user should know. Outage lists come first.
+
+    With `live`, standard input is left for the caller to stream.
+    """
+    mappings = {str(path): file_mapping(str(path), settings, flags) for path in paths}
+    lists = {mapping.outages: mapping for mapping in mappings.values() if mapping.outages}
+    files = [_open_outages(path, mapping, settings) for path, mapping in lists.items()]
+    for path in map(str, paths):
+        if path not in lists and not (live and path == "-"):
+            files.append(open_file(path, mappings[path], purpose))
+    if purpose == "cases":
+        files.sort(key=lambda file: not file.columns.outages)
+    notices = [*(one for file in files for one in file.notices), *uncovered_scopes(files)]
+    return Files(files), notices
+
+
+def _open_outages(path: str, beside: FileMapping, settings: FileSettings) -> EventFile:
+    shared = FileMapping(**beside.model_dump(include=_SHARED_WITH_OUTAGES, exclude_unset=True))
+    return open_file(path, shared.overlaid(settings.saved_mapping(path)), outages=True)
