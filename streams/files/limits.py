@@ -8,6 +8,7 @@ UNPACKED_RATIO = 200
 UNPACKED_FREELY = 64 * _MIB
 # These two formats are held in memory. CSV and JSON Lines are not, and may be of any size.
 WORKBOOK_BYTES = 1024 * _MIB
+SHEET_CELLS = 30_000_000
 JSON_DOCUMENT_BYTES = 100 * _MIB
 JSON_DOCUMENT_VALUES = 10_000_000
 TITLE_ROWS = 50

@@ -1,5 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
+import fnmatch
+import re
 import zipfile
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -11,6 +13,8 @@ from streams.files import limits
 from streams.files.cells import as_written
 from streams.files.source import Source
 from streams.files.table import Header, Row, Table, find_header, is_blank
+
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]{0,150}>')
 
 
 def workbook_table(source: Source, known: Collection[str], sheet_name: str | None) -> Table:
@@ -35,13 +39,37 @@ def workbook_table(source: Source, known: Collection[str], sheet_name: str | Non
 
 
 def _check_size(source: Source, file: IO[bytes]) -> None:
-    size = source.unpacked_size
     if zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as archive:
-            size = sum(member.file_size for member in archive.infolist())
             if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
                 raise source.error("is a zip archive and not a workbook: unpack it first")
+            _check_bytes(source, sum(member.file_size for member in archive.infolist()))
+            for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+                with archive.open(name) as sheet:
+                    _check_extent(source, sheet)
+    else:
+        _check_bytes(source, source.unpacked_size)
     file.seek(0)
+
+
+def _check_extent(source: Source, sheet: IO[bytes]) -> None:
+    """A sheet is held as one grid, so a single far-off cell can cost gigabytes."""
+    column, row, tail = b"A", 1, b""
+    while chunk := sheet.read(2**20):
+        text = tail + chunk
+        if cells := _FILLED_CELL.findall(text):
+            column = max(column, *{letters for letters, _ in cells}, key=lambda c: (len(c), c))
+            row = max(row, int(cells[-1][1]))
+        tail = text[-200:]
+    width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(column)))
+    if width * row > limits.SHEET_CELLS:
+        raise source.error(
+            f"has a sheet that reaches column {column.decode()} and row {row:,}, past the limit "
+            f"of {limits.SHEET_CELLS:,} cells: delete any stray cell, or save the table as CSV"
+        )
+
+
+def _check_bytes(source: Source, size: int) -> None:
     if size > (most := limits.most_unpacked(source.size, limits.WORKBOOK_BYTES)):
         raise source.error(f"unpacks past the limit of {most:,} bytes: save it as CSV")
 

@@ -1,7 +1,8 @@
-"""What a correction or an outage list must not lose on the way."""
+"""What a correction, an outage list or a workbook must not lose or cost on the way."""
 
 from pathlib import Path
 
+import openpyxl
 import pytest
 from sqlalchemy import select
 
@@ -58,3 +59,15 @@ def test_a_store_knows_its_own_export():
     situate("learn", "cases.csv")
     situate("export", "cases", "again.jsonl")
     assert answers("learn", "again.jsonl")[0]["duplicates"] == 2
+
+
+def test_one_far_off_cell_in_a_workbook_is_refused_by_its_place():
+    workbook = openpyxl.Workbook()
+    for line in CASES.splitlines():
+        workbook.active.append(line.split(","))
+    workbook.active["XFD1048576"].font = openpyxl.styles.Font(bold=True)
+    workbook.save("formatted.xlsx")
+    assert answers("learn", "formatted.xlsx")[0]["added"] == 2
+    workbook.active["CA1048576"] = "x"
+    workbook.save("stray.xlsx")
+    assert "column CA and row 1,048,576" in situate("learn", "stray.xlsx", status=2).stderr
