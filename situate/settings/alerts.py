@@ -5,13 +5,8 @@ from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
-from pydantic_settings import NoDecode
 
-
-def _split_names(value: object) -> object:
-    if isinstance(value, str):
-        return [name.strip() for name in value.split(",") if name.strip()]
-    return value
+from agent.policy import CommaSeparated
 
 
 def _split_addresses(value: object) -> object:
@@ -38,10 +33,9 @@ def _secret_address(url: SecretStr) -> SecretStr:
     return SecretStr(_address(url.get_secret_value()))
 
 
-Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split_names)]
+Names = Annotated[tuple[str, ...], CommaSeparated]
 Addresses = Annotated[
     tuple[Annotated[SecretStr, AfterValidator(_secret_address)], ...],
-    NoDecode,
     BeforeValidator(_split_addresses),
 ]
 

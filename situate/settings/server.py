@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field, SecretStr, field_validator
-from pydantic_settings import NoDecode
+from pydantic import BaseModel, Field, SecretStr
+
+from agent.policy import CommaSeparated
 
 
 class ServerSettings(BaseModel):
@@ -15,12 +16,12 @@ class ServerSettings(BaseModel):
     port: int = Field(
         default=8000, ge=0, le=65535, description="The server's port; 0 takes a free one."
     )
-    tokens: Annotated[tuple[SecretStr, ...], NoDecode] = Field(
+    tokens: Annotated[tuple[SecretStr, ...], CommaSeparated] = Field(
         default=(),
         description="Who may use the server, each as NAME:ROLE:SECRET. "
         "The roles are read, send and operate.",
     )
-    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = Field(
+    allowed_hosts: Annotated[tuple[str, ...], CommaSeparated] = Field(
         default=(), description="The host names, besides localhost, that the server answers to."
     )
     max_body_bytes: int = Field(
@@ -29,10 +30,3 @@ class ServerSettings(BaseModel):
     max_request_events: int = Field(
         default=10_000, ge=1, description="The most events that the server takes in one request."
     )
-
-    @field_validator("tokens", "allowed_hosts", mode="before")
-    @classmethod
-    def _split_server_list(cls, value: object) -> object:
-        if isinstance(value, str):
-            return [part.strip() for part in value.split(",") if part.strip()]
-        return value
