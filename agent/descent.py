@@ -55,7 +55,7 @@ class Descent:
         nominal, true = _squared_lengths(self._matrix, self._room, self._stress_squares)
         # Without padding, a report of two words would get the most extreme scores of all.
         padding = 0 if stored is None else int(np.median(nominal[:, FOLDS])) // 2
-        self.space = Space(idf=stored, baseline=_BASELINE, cosine=False, padding=padding)
+        self.space = Space(stress=stored, baseline=_BASELINE, cosine=False, padding=padding)
         self._scales = 1 / np.sqrt(np.maximum(nominal + padding, 1))
         self._squares = true * self._scales**2 + np.float32((_BASELINE / UNIT) ** 2)
 

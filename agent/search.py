@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
+from agent.canonical import show_time
 from agent.errors import SituateError
 from agent.values import Fields, as_role, clean
 
@@ -116,7 +117,7 @@ class Hit:
             "text": self.case.text,
             "score": self.score,
             "method": self.method,
-            "time": self.case.time.isoformat().replace("+00:00", "Z"),
+            "time": show_time(self.case.time),
             "asset": self.case.asset,
             "mode": self.case.mode,
             "label": self.case.label,

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from agent.embeddings import values
 from agent.errors import SituateError
+from agent.scopes import covers
 from agent.search import Hit, Match, Method, Query, Searchable, Term
 from agent.values import as_scope
 
@@ -106,7 +107,7 @@ class SearchIndex:
             if name:
                 passing &= names.among([name.strip().lower()])
         if scope := as_scope(query.asset or ""):
-            assets = (a for a in self._assets.numbers if f"{a}/".startswith(f"{scope}/"))
+            assets = (a for a in self._assets.numbers if covers(scope, a))
             passing &= self._assets.among(assets)
         if query.since:
             passing &= np.array(self._times) >= query.since.timestamp()

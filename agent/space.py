@@ -12,7 +12,7 @@ from agent.hypervectors import UNIT, Bundles, Codes, Floats, Ints, Sparse, assem
 
 @dataclass(frozen=True)
 class Space:
-    idf: Ints | None
+    stress: Ints | None
     """Each dimension's inverse document frequency, raised where it tells labels apart."""
     baseline: int
     """The constant last component of every hypervector, which lets a prototype lean one way."""
@@ -23,8 +23,8 @@ class Space:
 
     def place(self, bundles: Bundles) -> "Hypervectors":
         members, codes = bundles.members, bundles.codes
-        if self.idf is not None and not isinstance(codes, np.ndarray):
-            stressed = codes.data * self.idf[codes.indices].astype(np.int32)
+        if self.stress is not None and not isinstance(codes, np.ndarray):
+            stressed = codes.data * self.stress[codes.indices].astype(np.int32)
             codes = assemble(stressed, codes.indices, codes.indptr, codes.shape[1])
         if self.cosine:
             squares = _squared_rows(members.astype(np.int32) @ codes)

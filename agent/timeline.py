@@ -4,13 +4,14 @@ import copy
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from agent.events import Amendment, ModeChange, Retraction
-from agent.scopes import covering
+from agent.scopes import covering, covers
 
 FOREVER = datetime.max.replace(tzinfo=UTC)
 TimelineEvent = ModeChange | Amendment | Retraction
+ChangeState = Literal["planned", "in_force", "ended"]
 
 
 class Span(NamedTuple):
@@ -18,6 +19,15 @@ class Span(NamedTuple):
 
     change: ModeChange
     end: datetime
+
+    @property
+    def until(self) -> datetime | None:
+        return None if self.end == FOREVER else self.end
+
+    def state(self, time: datetime) -> ChangeState:
+        if self.end <= max(time, self.change.time):
+            return "ended"
+        return "planned" if self.change.time > time else "in_force"
 
 
 class Stretch(NamedTuple):
@@ -83,6 +93,17 @@ class Timeline:
     def spans(self, scope: str) -> list[Span]:
         """The changes at exactly this scope that are not withdrawn, earliest first."""
         return list(self._tracks[scope].spans.values()) if scope in self._tracks else []
+
+    def deeper(self, span: Span) -> list[Span]:
+        """The changes below this one's scope that outrank it for some of its time."""
+        scope = span.change.scope
+        return [
+            own
+            for other in self.scopes()
+            if other != scope and covers(scope, other)
+            for own in self.spans(other)
+            if max(own.change.time, span.change.time) < min(own.end, span.end)
+        ]
 
     def span(self, change: str) -> Span | None:
         known = self._changes.get(change)

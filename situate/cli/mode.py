@@ -5,13 +5,11 @@ from typing import Any
 
 import click
 
-from agent.canonical import show_time
 from agent.errors import SituateError
 from agent.events import ModeChange, parse_event
-from agent.scopes import covers
-from agent.timeline import FOREVER, Span, Timeline
+from agent.timeline import Span, Timeline
 from situate.cli.facts import printable
-from situate.cli.mode_show import describe_span, scope_name, show
+from situate.cli.mode_show import describe_span, scope_name, show, span_as_dict
 from situate.cli.options import json_option, model_options, read_time
 from situate.cli.output import print_decisions, print_json, short_time, tell
 from situate.cli.submit import by_option, reason_option, submit
@@ -100,7 +98,7 @@ def extend(id: str, until: str, as_json: bool, settings: Settings, **signed: str
     """Move the end of a mode change."""
     with open_processor(settings, clock="wall", create=False) as processor:
         span = _find(processor, id)
-        time = read_time("--until", until, settings, None if span.end == FOREVER else span.end)
+        time = read_time("--until", until, settings, span.until)
         if time <= span.change.time:
             raise SituateError(f"--until must be after the start, {short_time(span.change.time)}")
         _amend(processor, id, time, signed, as_json)
@@ -146,18 +144,11 @@ def _report(timeline: Timeline, id: str, outcome: Outcome, as_json: bool) -> Non
     if (span := timeline.span(id)) is None:
         raise SituateError(f"this very change, {id}, was withdrawn; give it another --reason")
     scope = span.change.scope
-    follows = None if span.end == FOREVER else timeline.mode(scope, span.end)
-    deeper = [
-        own
-        for other in timeline.scopes()
-        if other != scope and covers(scope, other)
-        for own in timeline.spans(other)
-        if max(own.change.time, span.change.time) < min(own.end, span.end)
-    ]
+    follows = span.until and timeline.mode(scope, span.until)
+    deeper = timeline.deeper(span)
     if as_json:
-        until = None if follows is None else show_time(span.end)
         kept = [{"scope": own.change.scope, "mode": own.change.mode} for own in deeper]
-        summary = span.change.model_dump(mode="json") | {"until": until, "follows": follows}
+        summary = span_as_dict(span) | {"follows": follows}
         print_json(summary | {"deeper": kept, "revisions": [d.to_dict() for d in outcome.made]})
         return
     then = f" Then it is in {follows}." if follows else ""

@@ -8,7 +8,7 @@ from rich.table import Table
 
 from agent.canonical import show_time
 from agent.scopes import covers
-from agent.timeline import FOREVER, Span, Timeline
+from agent.timeline import Span, Timeline
 from situate.cli.facts import plain_console, printable
 from situate.cli.options import json_option, model_options, read_scope, read_time
 from situate.cli.output import print_json, short_time
@@ -35,11 +35,11 @@ def show(scope: str, at: str, with_past: bool, as_json: bool, settings: Settings
         for other in timeline.scopes()
         if _related(scope, other)
         for span in timeline.spans(other)
-        if with_past or span.end > max(time, span.change.time)
+        if with_past or span.state(time) != "ended"
     ]
     mode = timeline.mode(scope, time)
     if as_json:
-        changes = [_as_dict(span) | {"state": _state(timeline, span, time)} for span in spans]
+        changes = [span_as_dict(span) | {"state": _state(timeline, span, time)} for span in spans]
         shown = {"scope": scope, "time": show_time(time), "mode": mode, "changes": changes}
         print_json(shown | {"advice": [one.to_dict() for one in advice]})
         return
@@ -67,8 +67,12 @@ def scope_name(scope: str) -> str:
 
 
 def describe_span(span: Span) -> str:
-    until = "further notice" if span.end == FOREVER else short_time(span.end)
+    until = short_time(span.until) if span.until else "further notice"
     return f"{span.change.mode} from {short_time(span.change.time)} until {until}"
+
+
+def span_as_dict(span: Span) -> dict[str, Any]:
+    return span.change.model_dump(mode="json") | {"until": span.until and show_time(span.until)}
 
 
 def _related(scope: str, other: str) -> bool:
@@ -76,13 +80,6 @@ def _related(scope: str, other: str) -> bool:
 
 
 def _state(timeline: Timeline, span: Span, time: datetime) -> str:
-    if span.end <= max(time, span.change.time):
-        return "ended"
-    if span.change.time > time:
-        return "planned"
+    if (state := span.state(time)) != "in_force":
+        return state
     return "in force" if timeline.in_force(span.change.scope, time) == span else "overridden"
-
-
-def _as_dict(span: Span) -> dict[str, Any]:
-    until = None if span.end == FOREVER else show_time(span.end)
-    return span.change.model_dump(mode="json") | {"until": until}

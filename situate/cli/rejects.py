@@ -6,6 +6,7 @@ from typing import get_args
 
 import click
 
+from agent.canonical import show_time
 from agent.errors import SituateError
 from situate.cli.options import json_option, model_options, store_options
 from situate.cli.output import clipped, counted, print_json, report, tell
@@ -59,7 +60,7 @@ def list_(as_json: bool, settings: Settings) -> None:
 def _show(reject: KeptReject, as_json: bool) -> None:
     raw = (reject.raw or b"").decode(errors="replace")
     if as_json:
-        received = reject.received_at.isoformat().replace("+00:00", "Z")
+        received = show_time(reject.received_at)
         print_json(reject._asdict() | {"received_at": received, "raw": raw})
         return
     where = f"{reject.source}, line {reject.position}"

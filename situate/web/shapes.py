@@ -6,11 +6,11 @@ from typing import Any, Generic, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from agent.decisions import Action, Cause, Reason
+from agent.timeline import ChangeState
 from agent.values import Fields
 from situate.web.access import Role
 
 _T = TypeVar("_T")
-ChangeState = Literal["planned", "in_force", "ended"]
 
 
 class Error(BaseModel):

@@ -9,7 +9,7 @@ from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
 from agent.advisor import Advice
-from agent.timeline import FOREVER, Timeline
+from agent.timeline import Timeline
 from store import outbox, tallies
 from store.head import Head
 from streams.duties import why
@@ -75,7 +75,7 @@ def _modes(timeline: Timeline, now: datetime) -> Iterator[Metric]:
             mode = name(span.change.mode)
             scopes[mode,] += 1
             if mode != default:
-                key = (mode, "none" if span.end == FOREVER else "set")
+                key = (mode, "set" if span.until else "none")
                 ages[key] = max(ages.get(key, 0), (now - span.change.time).total_seconds())
         elif not scope:
             scopes[default,] += 1

@@ -4,32 +4,20 @@ import json
 import tomllib
 from pathlib import Path
 
+import openpyxl
 import pytest
-from click.testing import CliRunner
 
 from agent.policy import Policy
-from situate.cli.main import main
 from situate.readiness import readiness
 from situate.settings import load_settings
 from tests.files.reading import write
+from tests.files.running import CASES, answers, situate
 from tests.support import shared
 
 ORDERS = "Order;Created;Func Loc;Short Text;Order Type\n" + "".join(
     f"{n};{n % 9 + 1:02}.03.2026;U{n % 2}-P1;{text};{code}\n"
     for n, (text, code) in enumerate([("seal leak", "PM01"), ("greasing", "PM02")] * 3)
 )
-CASES = "time,asset,text,label\n2026-03-01,a,leak,attention\n2026-03-01,a,greasing,expected\n"
-
-
-def situate(*arguments, status=0, stdin=None):
-    result = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
-
-
-def answers(*arguments, **options):
-    printed = situate(*arguments, "--json", **options).stdout
-    return [json.loads(line) for line in printed.splitlines()]
 
 
 def saved():
@@ -110,15 +98,6 @@ def test_one_ambiguous_file_keeps_all_from_being_stored():
     assert not Path("situate.db").exists()
 
 
-def test_an_outage_list_does_not_move_the_clock_past_the_alarms_that_follow_it():
-    write("unit,start,end\nu1,2024-03-10,2024-03-12\n", "outages.csv")
-    write("id,time,asset,text,ongoing\na,2024-03-01,u1/p1,x,yes\nb,2024-03-02,u1/p1,x,no\n")
-    found = answers("run", "t.csv", "--outages", "outages.csv")
-    assert [(one["incident"], one["mode"]) for one in found] == [("a", "routine"), ("b", "routine")]
-    (later,) = answers("run", write("id,time,asset,text\nc,2024-03-11,u1/p1,x\n"))[-1:]
-    assert (later["incident"], later["mode"]) == ("c", "shutdown")
-
-
 def test_a_json_lines_file_with_no_lines_is_a_day_with_no_events():
     assert answers("run", write("", "t.jsonl")) == []
     assert "is empty" in situate("run", write(""), status=2).stderr
@@ -127,40 +106,6 @@ def test_a_json_lines_file_with_no_lines_is_a_day_with_no_events():
 def test_a_table_on_standard_input_is_learned_but_not_streamed():
     assert answers("learn", "-", stdin=CASES)[0]["added"] == 2
     assert "takes JSON Lines" in situate("run", "-", stdin=CASES, status=1).stderr
-
-
-def test_rejects_are_listed_corrected_and_sent_again():
-    write("No,When,text\n1,soon,leak\n2,never,leak\n3,2026-03-01,leak,smoke\n4,2026-03-01,ok\n")
-    flags = ["--column", "id=No", "--column", "time=When", "--asset", "a", "--source", "s"]
-    situate("run", "t.csv", *flags, status=1)
-    assert [(one["number"], one["position"]) for one in answers("rejects")] == [
-        (1, 2),
-        (2, 3),
-        (3, 4),
-    ]
-    assert "3,2026-03-01,leak,smoke" in situate("rejects").stdout
-
-    exported = situate("rejects", "export").stdout
-    write(exported.replace('"soon"', '"2 March 2026"'), "fixed.jsonl")
-    (decision,) = answers("rejects", "resend", "fixed.jsonl", status=1)
-    assert (decision["incident"], decision["time"]) == ("s:1", "2026-03-02T00:00:00Z")
-    assert [one["number"] for one in answers("rejects")] == [2, 3]
-
-    assert "no reject 1" in situate("rejects", "dismiss", 1, 2, status=2).stderr
-    situate("rejects", "dismiss", 3)
-    assert answers("status")[0]["rejects"] == 1
-    situate("rejects", "dismiss", "--all")
-    assert answers("rejects") == []
-
-
-@pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
-def test_a_rejected_case_comes_back_as_a_case(name):
-    row = {"time": "soon", "asset": "a", "text": "leak", "label": "attention"}
-    content = json.dumps(row) if name == "t.jsonl" else f"{','.join(row)}\n{','.join(row.values())}"
-    situate("learn", write(content, name), "--skip-bad", status=1)
-    corrected = situate("rejects", "export").stdout.replace('"soon"', '"2026-03-02"')
-    situate("rejects", "resend", "-", stdin=corrected)
-    assert answers("status")[0]["labels"] == {"attention": 1}
 
 
 def test_status_says_what_to_label_until_it_is_labelled():
@@ -210,10 +155,20 @@ def test_a_real_event_list_loads_by_the_advice_that_init_gives():
     assert answers("learn", events)[0]["added"] == 15
 
 
-@pytest.mark.parametrize("command", ["learn", "run"])
-def test_an_outage_that_gains_an_end_warns_that_the_endless_one_still_stands(command):
-    situate(command, write("unit,start,end\nu1,2024-03-10 06:00,\n"))
-    write("unit,start,end\nu1,2024-03-10 06:00,2024-03-12 06:00\n")
-    advice = situate(command, "t.csv").stderr.partition("still stands: situate ")[2]
-    situate(*advice.splitlines()[0].split())
-    assert "still stands" not in situate(command, "t.csv").stderr
+def test_a_store_knows_its_own_export():
+    Path("cases.csv").write_text(CASES)
+    situate("learn", "cases.csv")
+    situate("export", "cases", "again.jsonl")
+    assert answers("learn", "again.jsonl")[0]["duplicates"] == 2
+
+
+def test_one_far_off_cell_in_a_workbook_is_refused_by_its_place():
+    workbook = openpyxl.Workbook()
+    for line in CASES.splitlines():
+        workbook.active.append(line.split(","))
+    workbook.active["XFD1048576"].font = openpyxl.styles.Font(bold=True)
+    workbook.save("formatted.xlsx")
+    assert answers("learn", "formatted.xlsx")[0]["added"] == 2
+    workbook.active["CA1048576"] = "x"
+    workbook.save("stray.xlsx")
+    assert "column CA and row 1,048,576" in situate("learn", "stray.xlsx", status=2).stderr

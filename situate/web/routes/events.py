@@ -6,8 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from agent.events import ModeChange
-from agent.scopes import covers
-from agent.timeline import FOREVER
+from agent.timeline import FOREVER, Span
 from situate.web import shapes
 from situate.web.backend import Backend, Operating, answer, backend_of, caller_of
 from situate.web.bodies import read_body, read_events
@@ -96,12 +95,9 @@ def _surprises(backend: Backend, change: ModeChange) -> list[str]:
         if scope and not names.covers_an_asset(connection, scope):
             found.append(f"{scope} covers no known asset.")
     deeper = [
-        f"{other} ({own.mode})"
-        for other in timeline.scopes()
-        if other != scope and covers(scope, other)
-        for own, end in timeline.spans(other)
+        f"{own.scope} ({own.mode})"
+        for own, _ in timeline.deeper(Span(change, change.until or FOREVER))
         if own.mode != change.mode
-        and max(own.time, change.time) < min(end, change.until or FOREVER)
     ]
     if deeper:
         more = f" and {len(deeper) - 5} more" if len(deeper) > 5 else ""

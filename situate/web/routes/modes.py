@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from agent.errors import SituateError
-from agent.timeline import FOREVER, Span, Timeline
+from agent.timeline import ChangeState, Span, Timeline
 from situate.web import shapes
 from situate.web.backend import Reading, answer
 from situate.web.parameters import Cursor, Id, Limit, Moment, Scope, paged
@@ -18,31 +18,25 @@ router = APIRouter(tags=["modes"])
 _AROUND = timedelta(days=3)
 
 
-def _state(span: Span, now: datetime) -> shapes.ChangeState:
-    if span.end <= max(now, span.change.time):
-        return "ended"
-    return "planned" if span.change.time > now else "in_force"
-
-
 def shown_change(span: Span | None, now: datetime) -> dict[str, Any] | None:
     if span is None:
         return None
     given = span.change.model_dump(exclude={"type", "until"})
-    return given | {"end": None if span.end == FOREVER else span.end, "state": _state(span, now)}
+    return given | {"end": span.until, "state": span.state(now)}
 
 
 @router.get("/modes", response_model=shapes.Page[shapes.Change])
 def list_modes(
     backend: Reading,
     id: Id | None = None,
-    state: shapes.ChangeState | None = None,
+    state: ChangeState | None = None,
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Response:
     """Mode changes that are not withdrawn: the latest first, or of planned ones the soonest."""
     timeline, now = backend.processor.timeline(), backend.processor.now()
     spans = [span for scope in timeline.scopes() for span in timeline.spans(scope)]
-    spans = [span for span in spans if state in (None, _state(span, now))]
+    spans = [span for span in spans if state in (None, span.state(now))]
     spans = [span for span in spans if id in (None, span.change.id)]
     spans.sort(
         key=lambda span: span.end if state == "ended" else span.change.time,
