@@ -83,7 +83,7 @@ class Block:
         words = [split_words(example.text) for example in examples]
         distinct = [dict.fromkeys(text) for text in words]
         column = Column.of(list(chain.from_iterable(distinct)))
-        bundles = encoder.encode(examples, words)
+        bundles = encoder.encode(examples)
         return cls(
             np.array([example.entry for example in examples], dtype=np.int64),
             Column.of([example.mode for example in examples]),

@@ -20,9 +20,10 @@ class Threshold(NamedTuple):
 
 def quiet_margins(scores: Floats, quiet: Mask) -> Floats:
     """How far the best quiet label leads the best other label, in each row."""
-    if quiet.all() or not quiet.any():
+    if not 0 < np.count_nonzero(quiet) < len(quiet):
         return np.zeros(len(scores))
-    return np.asarray(scores[:, quiet].max(axis=1) - scores[:, ~quiet].max(axis=1))
+    best_quiet, best_other = (scores.T.compress(side, 0).max(axis=0) for side in (quiet, ~quiet))
+    return np.asarray(best_quiet - best_other)
 
 
 def threshold(margins: Floats, budget: float) -> Threshold:

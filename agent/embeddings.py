@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from agent.encoders import Progress, Report, evidence, no_progress
+from agent.contents import Report
+from agent.encoders import Progress, evidence, no_progress
 from agent.errors import SituateError
 from agent.values import Scalar
 

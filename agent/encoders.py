@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from agent.contents import Contents, Report
 from agent.hypervectors import Bundles
 from agent.values import Fields, Scalar, as_role
 
@@ -17,15 +18,6 @@ _NEVER_EVIDENCE = frozenset({"id", "key", "time", "label"})
 
 def no_progress(task: str, done: int, total: int) -> None:
     """For callers that show none."""
-
-
-class Report(Protocol):
-    """The evidence in an incident or a case."""
-
-    @property
-    def text(self) -> str: ...
-    @property
-    def fields(self) -> Fields: ...
 
 
 class PlainReport(NamedTuple):
@@ -44,10 +36,8 @@ class Encoder(Protocol):
     def prepare(self, reports: Sequence[Report], progress: Progress = no_progress) -> None:
         """Do ahead of time any slow work that encoding these reports would take."""
 
-    def encode(
-        self, reports: Sequence[Report], words: Sequence[list[str]] | None = None
-    ) -> Bundles:
-        """One row for each report. `words` saves splitting the texts, if the caller has."""
+    def encode(self, reports: Sequence[Report], contents: Contents | None = None) -> Bundles:
+        """One row for each report. `contents` saves reading the reports, if the caller has."""
 
 
 def evidence(fields: Fields) -> Iterator[tuple[str, Scalar]]:

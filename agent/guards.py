@@ -1,9 +1,11 @@
 """The guards on silence. Each goes by the cases of the incident's own mode."""
 
+import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agent.decisions import Reason
+from agent.hypervectors import Floats
 from agent.model import Model
 from agent.values import Fields, Mixture
 from agent.vocabulary import telling_words
@@ -13,6 +15,7 @@ PRECEDENCE: tuple[Reason, ...] = (
     *("novel", "warning_word", "too_close", "within_budget"),
 )
 """A decision's `reason` is the first of these that applies."""
+_ALWAYS_NOVEL = 0.5
 
 
 class Question(NamedTuple):
@@ -43,21 +46,25 @@ class Guards:
 
     def __init__(self, model: Model, mode: str) -> None:
         self._mode, self._rules = mode, model.rules
-        self._own, self._all = model.vocabulary(mode), model.vocabulary(None)
-        self._limit = model.fit.novelty_limits.get(mode, 0.0)
-        self._needed, needed_attention, _ = model.threshold(mode)
+        self.vocabulary, self._all = model.vocabulary(mode), model.vocabulary(None)
+        self.novelty_limit = min(model.fit.novelty_limits.get(mode, 0.0), _ALWAYS_NOVEL)
+        needed, needed_attention, _ = model.threshold(mode)
+        self._needed = -math.inf if needed is None else needed
         # Other modes' cases can raise an alert here, but cannot silence one.
-        self._has_both_kinds = 0 < needed_attention < self._own.cases
+        self.has_both_kinds = 0 < needed_attention < self.vocabulary.cases
         self._novel, self._too_close = Objection("novel", mode), Objection("too_close", mode)
 
     def is_novel(self, words: list[str]) -> bool:
-        return self._own.is_novel(words, self._limit)
+        return self.vocabulary.is_novel(words, self.novelty_limit)
+
+    def is_too_close(self, leads: float | Floats) -> Any:
+        return leads <= self._needed
 
     def objections(
         self, question: Question, words: list[str], lead: float, novel: bool
     ) -> Iterator[Objection]:
         """In order of precedence, without their subjects. `lead` is this mode's quiet margin."""
-        if not self._has_both_kinds:
+        if not self.has_both_kinds:
             yield Objection("no_cases", self._mode)
         if question.conflict:
             yield Objection("conflict")
@@ -67,9 +74,9 @@ class Guards:
             yield self._novel
         if not self._all.warnings.isdisjoint(words):
             yield Objection("warning_word")
-        elif not self._own.warnings.isdisjoint(words):
+        elif not self.vocabulary.warnings.isdisjoint(words):
             yield Objection("warning_word", self._mode)
-        if self._needed is not None and lead <= self._needed:
+        if self.is_too_close(lead):
             yield self._too_close
 
     def with_subject(self, objection: Objection, question: Question, words: list[str]) -> Objection:
@@ -77,7 +84,7 @@ class Guards:
         if objection.reason == "rule":
             named = {str(self._rules.broken_by(question, question.asset, words))}
         elif objection.reason == "novel":
-            named = telling_words(words) - self._own.known
+            named = telling_words(words) - self.vocabulary.known
         elif objection.reason == "warning_word":
-            named = (self._own if objection.mode else self._all).warnings.intersection(words)
+            named = (self.vocabulary if objection.mode else self._all).warnings.intersection(words)
         return objection._replace(subject=", ".join(sorted(named)[:10]))

@@ -12,8 +12,9 @@ from math import isqrt
 import numpy as np
 from numpy.typing import NDArray
 
+from agent.contents import Contents, Report
 from agent.embeddings import UNRELATED, Embeddings, ModelSpec, Value, Vectors, values, wordings
-from agent.encoders import Progress, Report, Spec, no_progress
+from agent.encoders import Progress, Spec, no_progress
 from agent.hypervectors import Bundles, Fact
 from agent.markers import FULL, Markers, Reading
 from agent.projection import bind, bipolar, convolve
@@ -44,9 +45,7 @@ class HybridEncoder:
     def prepare(self, reports: Sequence[Report], progress: Progress = no_progress) -> None:
         self._embeddings.prepare([*UNRELATED, *wordings(reports)], progress)
 
-    def encode(
-        self, reports: Sequence[Report], words: Sequence[list[str]] | None = None
-    ) -> Bundles:
+    def encode(self, reports: Sequence[Report], contents: Contents | None = None) -> Bundles:
         found: dict[Value, int] = {}
         rows = [[found.setdefault(v, len(found)) for v in values(report)] for report in reports]
         readings: dict[Reading, int] = {}

@@ -49,8 +49,10 @@ class Bundles:
         return int(self.members.shape[0])
 
     def take(self, rows: Ints) -> "Bundles":
-        members, used = without_unused_columns(self.members[rows])
-        return Bundles(members, self.codes[used])
+        members, used = without_unused_columns(take_rows(self.members, rows))
+        if isinstance(self.codes, np.ndarray):
+            return Bundles(members, self.codes[used])
+        return Bundles(members, take_rows(self.codes, used))
 
     @classmethod
     def join(cls, parts: Sequence["Bundles"]) -> "Bundles":
@@ -92,11 +94,23 @@ def stack(parts: Sequence[Sparse], *, diagonal: bool) -> Sparse:
     )
 
 
+def take_rows(matrix: Sparse, rows: Ints) -> Sparse:
+    """`matrix[rows]`, likewise."""
+    ends = matrix.indptr[1:].take(rows)
+    lengths = ends - matrix.indptr.take(rows)
+    starts = np.zeros(len(rows) + 1, dtype=np.int32)
+    lengths.cumsum(out=starts[1:])
+    places = np.arange(starts[-1]) + (ends - starts[1:]).repeat(lengths)
+    return assemble(matrix.data.take(places), matrix.indices.take(places), starts, matrix.shape[1])
+
+
 def without_unused_columns(matrix: Sparse) -> tuple[Sparse, Ints]:
-    used = np.zeros(matrix.shape[1], dtype=bool)
-    used[matrix.indices] = True
-    columns = (used.cumsum() - 1)[matrix.indices]
-    return ragged(matrix.data, columns, np.diff(matrix.indptr), int(used.sum())), used.nonzero()[0]
+    is_used = np.zeros(matrix.shape[1], dtype=bool)
+    is_used[matrix.indices] = True
+    used = is_used.nonzero()[0]
+    numbers = np.empty(len(is_used), dtype=np.int32)
+    numbers[used] = np.arange(len(used))
+    return assemble(matrix.data, numbers.take(matrix.indices), matrix.indptr, len(used)), used
 
 
 def product(left: Any, right: NDArray[Any]) -> NDArray[Any]:

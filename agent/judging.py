@@ -1,40 +1,46 @@
 """Judge reports: score them against their mode's prototypes, then let the guards object."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from agent.budget import quiet_margins
+from agent.contents import Contents
 from agent.decisions import Verdict, likeliest
 from agent.fits import margins
 from agent.guards import PRECEDENCE, Guards, Objection, Question
 from agent.hypervectors import Floats
 from agent.model import Model
+from agent.screening import FEWEST, Screen
 from agent.words import split_words
 
 __all__ = ["Question", "judge", "objections"]
 
+_SCORED_WHOLE = 8000
+"""To score this many components costs about as much as to pick out one mode's."""
 _RANKS = {reason: rank for rank, reason in enumerate(PRECEDENCE)}
 
 
 def judge(model: Model | None, questions: Sequence[Question]) -> list[Verdict]:
     if model is None or not model.casebook.size:
         return [_without_cases() for _ in questions]
-    words = [split_words(question.text) for question in questions]
-    scores, leads_by_mode = _score(model, questions, words)
+    contents = Contents(questions) if len(questions) > 1 else None
+    scores, guarded = _score(model, questions, contents)
     verdicts = _unguarded(model, scores)
-    for mode, leads in leads_by_mode.items():
+    screen = None
+    for mode, (rows, leads) in guarded.items():
         guards = Guards(model, mode)
-        for row, lead in leads:
-            verdict = verdicts[row]
-            if novel := guards.is_novel(words[row]):
-                verdict.novel = True
-            if verdict.action != "alert":
-                for reason, _, _ in guards.objections(questions[row], words[row], lead, novel):
-                    if _RANKS[reason] < _RANKS[verdict.reason]:
-                        verdict.action, verdict.reason = "review", reason
-                    break
+        if contents and len(rows) >= FEWEST and guards.has_both_kinds:
+            screen = screen or Screen(model, questions, contents)
+            flagged = screen.flagged(guards, rows)
+            for row in compress(rows, (guards.is_too_close(leads) & ~flagged).tolist()):
+                if (verdict := verdicts[row]).action == "quiet":
+                    verdict.action, verdict.reason = "review", "too_close"
+            rows, leads = list(compress(rows, flagged.tolist())), leads[flagged]
+        for row, lead in zip(rows, leads.tolist(), strict=True):
+            _guard(verdicts[row], guards, questions[row], lead)
     if not model.fit.rho:  # Other modes' cases do not count.
         for row, question in enumerate(questions):
             if not any(model.vocabulary(mode).cases for mode in question.mixture):
@@ -45,14 +51,24 @@ def judge(model: Model | None, questions: Sequence[Question]) -> list[Verdict]:
 def objections(model: Model, question: Question) -> tuple[list[Objection], dict[str, float]]:
     """All that the guards have against silence, and the quiet margin in each guarded mode."""
     words = split_words(question.text)
-    _, leads_by_mode = _score(model, [question], [words])
-    leads = {mode: lead for mode, own in leads_by_mode.items() for _, lead in own}
+    _, guarded = _score(model, [question], None)
+    leads = {mode: lead for mode, (_, own) in guarded.items() for lead in own.tolist()}
     found: list[Objection] = []
     for mode, lead in leads.items():
         guards = Guards(model, mode)
         bare = guards.objections(question, words, lead, guards.is_novel(words))
         found += [guards.with_subject(objection, question, words) for objection in bare]
     return sorted(dict.fromkeys(found), key=lambda one: _RANKS[one.reason]), leads
+
+
+def _guard(verdict: Verdict, guards: Guards, question: Question, lead: float) -> None:
+    words = split_words(question.text)
+    if novel := guards.is_novel(words):
+        verdict.novel = True
+    if verdict.action != "alert":
+        first = next(guards.objections(question, words, lead, novel), None)
+        if first and _RANKS[first.reason] < _RANKS[verdict.reason]:
+            verdict.action, verdict.reason = "review", first.reason
 
 
 def _without_cases() -> Verdict:
@@ -77,8 +93,8 @@ def _unguarded(model: Model, scores: Floats) -> list[Verdict]:
 
 
 def _score(
-    model: Model, questions: Sequence[Question], words: list[list[str]]
-) -> tuple[Floats, dict[str, Iterable[tuple[int, float]]]]:
+    model: Model, questions: Sequence[Question], contents: Contents | None
+) -> tuple[Floats, dict[str, tuple[list[int], Floats]]]:
     """Scores; and for each mode, the rows that its guards count for, with their quiet margins."""
     rows_by_mode: defaultdict[str, list[int]] = defaultdict(list)
     uncertain = False
@@ -91,22 +107,24 @@ def _score(
                 rows_by_mode[mode].append(row)
 
     scores = np.zeros((len(questions), len(model.fit.labels)))
-    guarded: dict[str, Iterable[tuple[int, float]]] = {}
+    placed = model.fit.space.place(model.encoder.encode(questions, contents))
+    guarded = {}
     # Sorted, so that a mixture is summed in one order whatever else is in the batch.
     for mode, rows in sorted(rows_by_mode.items()):
-        asked = [questions[row] for row in rows]
-        placed = model.fit.space.place(model.encoder.encode(asked, [words[row] for row in rows]))
-        own = model.prototypes.get(mode).scores(placed)
-        if len(rows_by_mode) == 1 and not uncertain:
-            scores += own
+        prototypes = model.prototypes.get(mode)
+        places = slice(None) if len(rows) == len(questions) else np.array(rows)
+        if isinstance(places, slice) or placed.codes.size < _SCORED_WHOLE:
+            own = prototypes.scores(placed)[places]
         else:
-            scores[rows] += own * [[one.mixture[mode]] for one in asked] if uncertain else own
-        guarded[mode] = zip(rows, quiet_margins(own, model.quiet_columns).tolist(), strict=True)
+            own = prototypes.scores(placed.take(places))
+        leads = quiet_margins(own, model.quiet_columns)
         if uncertain:
-            budget = model.policy.miss_budget
-            guarded[mode] = [
-                pair for pair in guarded[mode] if _is_plausible(mode, questions[pair[0]], budget)
-            ]
+            scores[places] += own * [[questions[row].mixture[mode]] for row in rows]
+            counts = [_is_plausible(mode, questions[row], model.policy.miss_budget) for row in rows]
+            rows, leads = list(compress(rows, counts)), leads[counts]
+        else:
+            scores[places] += own
+        guarded[mode] = rows, leads
     return scores, guarded
 
 

@@ -10,7 +10,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from agent.encoders import Progress, Report, Spec, evidence, no_progress
+from agent.contents import Contents, Report, Uses, runs
+from agent.encoders import Progress, Spec, evidence, no_progress
 from agent.hashing import DIMENSIONS, field_code, pair_code, pair_components, unpack, word_code
 from agent.hypervectors import Bundles, Fact, Ints, assemble, ragged
 from agent.values import Fields, Scalar
@@ -26,14 +27,10 @@ class LexicalEncoder:
     def prepare(self, reports: Sequence[Report], progress: Progress = no_progress) -> None:
         """Hashing needs no preparation."""
 
-    def encode(
-        self, reports: Sequence[Report], words: Sequence[list[str]] | None = None
-    ) -> Bundles:
-        if words is None:
-            words = [split_words(report.text) for report in reports]
+    def encode(self, reports: Sequence[Report], contents: Contents | None = None) -> Bundles:
         if len(reports) == 1:
-            return _encode_one(words[0], reports[0].fields)
-        return _encode_many(words, [report.fields for report in reports])
+            return _encode_one(split_words(reports[0].text), reports[0].fields)
+        return _encode_many(contents or Contents(reports))
 
 
 def _encode_one(words: list[str], fields: Fields) -> Bundles:
@@ -58,14 +55,11 @@ def _encode_one(words: list[str], fields: Fields) -> Bundles:
     )
 
 
-def _encode_many(words: Sequence[list[str]], fields: list[Fields]) -> Bundles:
+def _encode_many(contents: Contents) -> Bundles:
     """Facts are numbered across the batch: words, then fields, then pairs."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    word_facts = np.fromiter(map(numbers.__getitem__, chain.from_iterable(words)), np.int64)
-    rows = np.arange(len(words)) << 32
-    word_rows = rows.repeat(list(map(len, words)))
-    values, field_facts, field_counts = _number_fields(fields, len(numbers))
-    parts = [*map(word_code, numbers), *map(field_code, values)]
+    vocabulary, word_facts, word_rows = contents.words
+    values, field_uses = _field_facts(contents.fields, len(vocabulary))
+    parts = [*map(word_code, vocabulary), *map(field_code, values)]
     packed = np.frombuffer(b"".join(parts), dtype=np.int32)
     starts = _starts(parts)
 
@@ -75,18 +69,12 @@ def _encode_many(words: Sequence[list[str]], fields: list[Fields]) -> Bundles:
     paired = pair_components(whole_words[pairs >> 32], whole_words[pairs & 0xFFFFFFFF])
     starts = np.concatenate([starts, starts[-1] + np.arange(1, len(pairs) + 1, dtype=np.int32)])
 
-    uses = np.concatenate(
-        [
-            word_rows | word_facts,
-            rows.repeat(field_counts) | np.array(field_facts, dtype=np.int64),
-            word_rows[1:][adjacent] | pair_facts + len(parts),
-        ]
-    )
+    pair_uses = word_rows[1:][adjacent] << 32 | pair_facts + len(parts)
+    uses = np.concatenate([word_rows << 32 | word_facts, field_uses, pair_uses])
     uses.sort()
-    members, repeats = _runs(uses)
+    members, repeats = runs(uses)
     gains = np.frexp(repeats)[1].astype(np.int8)
-    sizes = np.bincount(members >> 32, minlength=len(words))
-    vocabulary = list(numbers)
+    sizes = np.bincount(members >> 32, minlength=contents.size)
 
     def credit(fact: int) -> list[Fact]:
         if fact < len(vocabulary):
@@ -103,22 +91,13 @@ def _encode_many(words: Sequence[list[str]], fields: list[Fields]) -> Bundles:
     )
 
 
-def _number_fields(reports: list[Fields], first: int) -> tuple[list[Fact], list[int], list[int]]:
-    """The distinct facts; each use of one, numbered from `first`; how many each report has."""
+def _field_facts(fields: Uses[Fields], first: int) -> tuple[list[Fact], Ints]:
+    """The distinct facts, and each use of one: its row, above its number counted from `first`."""
     numbers: defaultdict[Fact, int] = defaultdict(count(first).__next__)
-    seen: dict[object, list[int]] = {}
-    uses: list[int] = []
-    counts = []
-    for fields in reports:
-        before = len(uses)
-        for item in fields.items():
-            # True equals 1, and a list has no hash.
-            key = item if type(item[1]) is str else repr(item)
-            if (found := seen.get(key)) is None:
-                found = seen[key] = [numbers[fact] for fact in _facts(dict([item]))]
-            uses += found
-        counts.append(len(uses) - before)
-    return list(numbers), uses, counts
+    of_field = [[numbers[fact] for fact in _facts(field)] for field in fields.things]
+    used = list(map(of_field.__getitem__, fields.numbers.tolist()))
+    rows = fields.rows.repeat(np.fromiter(map(len, used), np.int64, len(used)))
+    return list(numbers), rows << 32 | np.fromiter(chain.from_iterable(used), np.int64)
 
 
 def _tally(facts: list[_T]) -> dict[_T, int]:
@@ -141,18 +120,10 @@ def _shown(value: Scalar) -> str:
     return str(value).strip().lower()
 
 
-def _runs(ordered: Ints) -> tuple[Ints, Ints]:
-    """As `np.unique` with counts, at a fraction of its fixed cost."""
-    edges = np.ones(len(ordered) + 1, dtype=bool)
-    edges[1:-1] = ordered[1:] != ordered[:-1]
-    starts = edges.nonzero()[0]
-    return ordered[starts[:-1]], starts[1:] - starts[:-1]
-
-
 def _numbered(values: Ints) -> tuple[Ints, Ints]:
-    """Likewise `np.unique` with the inverse."""
+    """As `np.unique` with the inverse, at a fraction of its fixed cost."""
     order = values.argsort()
-    distinct, repeats = _runs(values[order])
+    distinct, repeats = runs(values[order])
     numbers = np.empty_like(order)
     numbers[order] = np.arange(len(distinct)).repeat(repeats)
     return distinct, numbers

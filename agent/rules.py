@@ -1,17 +1,18 @@
 """The `never_quiet` guard: a site's own rules, which outrank the cases."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
-from agent.encoders import Report
+from agent.contents import Report
 from agent.policy import Policy
 from agent.scopes import covers
-from agent.values import Scalar, as_role
+from agent.values import Fields, Scalar, as_role
 from agent.words import split_words
 
 
 class Rules:
     def __init__(self, policy: Policy) -> None:
-        self._scopes = policy.never_quiet_scopes
+        self.scopes = policy.never_quiet_scopes
         self._fields: dict[tuple[str, str], str] = {}
         for rule in policy.never_quiet_fields:
             name, _, value = rule.partition("=")
@@ -31,10 +32,23 @@ class Rules:
         """The rule that keeps this report from going quiet, in words."""
         if term := self._term_in(words):
             return f'the term "{term}"'
-        for scope in self._scopes:
+        return self.broken_by_asset(asset) or self.broken_by_fields(report.fields)
+
+    def may_open_a_term(self, words: list[str]) -> Iterable[bool]:
+        """For each word. A text in which none does has no term."""
+        if not self._stems:
+            return map(self._first_words.__contains__, words)
+        stems = tuple(map(str.strip, self._stems))
+        return (word in self._first_words or word.startswith(stems) for word in words)
+
+    def broken_by_asset(self, asset: str) -> str | None:
+        for scope in self.scopes:
             if covers(scope, asset):
                 return f'the scope "{scope}"'
-        for name, values in report.fields.items():
+        return None
+
+    def broken_by_fields(self, fields: Fields) -> str | None:
+        for name, values in fields.items():
             for value in values if isinstance(values, list) else (values,):
                 if self._fields and (rule := self._fields.get((as_role(name), _plain(value)))):
                     return f'the field value "{rule}"'

@@ -6,8 +6,9 @@ The bundle is the raw sum of these facts, so one can be subtracted from it exact
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from agent.contents import Contents, Report
 from agent.embeddings import Embeddings, ModelSpec, Value, values, wordings
-from agent.encoders import Progress, Report, Spec, no_progress
+from agent.encoders import Progress, Spec, no_progress
 from agent.hypervectors import Bundles, Fact
 from agent.projection import bind, to_bipolar
 
@@ -28,9 +29,7 @@ class SemanticEncoder:
     def prepare(self, reports: Sequence[Report], progress: Progress = no_progress) -> None:
         self._embeddings.prepare(wordings(reports), progress)
 
-    def encode(
-        self, reports: Sequence[Report], words: Sequence[list[str]] | None = None
-    ) -> Bundles:
+    def encode(self, reports: Sequence[Report], contents: Contents | None = None) -> Bundles:
         numbers: dict[Value, int] = {}
         rows = [[numbers.setdefault(v, len(numbers)) for v in values(report)] for report in reports]
         vectors = self._embeddings.vectors([value.wording for value in numbers])

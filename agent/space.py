@@ -7,7 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from agent.hypervectors import UNIT, Bundles, Codes, Floats, Ints, Sparse, assemble, product
+from agent.hypervectors import (
+    UNIT,
+    Bundles,
+    Codes,
+    Floats,
+    Ints,
+    Sparse,
+    assemble,
+    product,
+)
 
 
 @dataclass(frozen=True)
@@ -24,13 +33,13 @@ class Space:
     def place(self, bundles: Bundles) -> "Hypervectors":
         members, codes = bundles.members, bundles.codes
         if self.stress is not None and not isinstance(codes, np.ndarray):
-            stressed = codes.data * self.stress[codes.indices].astype(np.int32)
+            stressed = codes.data * self.stress.take(codes.indices).astype(np.int32)
             codes = assemble(stressed, codes.indices, codes.indptr, codes.shape[1])
         if self.cosine:
             squares = _squared_rows(members.astype(np.int32) @ codes)
         else:
             gains = np.square(members.data, dtype=np.int64)
-            squares = _row_sums(gains * _squared_rows(codes)[members.indices], members)
+            squares = _row_sums(gains * _squared_rows(codes).take(members.indices), members)
         lengths = np.sqrt(np.maximum(squares + self.padding, 1))
         scales = np.maximum(np.rint(UNIT / lengths), 1).astype(np.int64)
         return Hypervectors(members, codes, scales, self.baseline)
@@ -45,11 +54,16 @@ class Hypervectors:
     scales: Ints
     baseline: int
 
+    def take(self, rows: Ints) -> "Hypervectors":
+        bundles = Bundles(self.members, self.codes).take(rows)
+        return Hypervectors(bundles.members, bundles.codes, self.scales[rows], self.baseline)
+
     def dot(self, vectors: NDArray[Any]) -> Floats:
         """Each row with each column of `vectors`. Integers are summed before any rounding."""
         members, facts = self.members, product(self.codes, vectors[:-1])
         # For one row, SciPy takes longer to choose a method than NumPy does to multiply.
-        sums = members.data @ facts[members.indices] if len(self.scales) == 1 else members @ facts
+        alone = len(self.scales) == 1
+        sums = members.data @ facts.take(members.indices, axis=0) if alone else members @ facts
         scaled: Floats = sums * self.scales[:, None].astype(float)
         scaled += vectors[-1] * float(self.baseline)
         return scaled
@@ -87,5 +101,5 @@ def _squared_rows(matrix: Codes) -> Ints:
 def _row_sums(values: Ints, layout: Sparse) -> Ints:
     running = np.zeros(len(values) + 1, dtype=np.int64)
     np.add.accumulate(values, out=running[1:])
-    ends = running[layout.indptr]
+    ends = running.take(layout.indptr)
     return ends[1:] - ends[:-1]

@@ -11,7 +11,6 @@ from agent.hypervectors import Mask
 
 _WARNING_CASES = 3
 _USUAL_SHARE = 0.99
-_ALWAYS_NOVEL = 0.5
 
 
 class Vocabulary:
@@ -49,7 +48,7 @@ class Vocabulary:
         if self.known.issuperset(words):
             return not words
         telling = telling_words(words)
-        return len(telling - self.known) / len(telling) > min(limit, _ALWAYS_NOVEL)
+        return len(telling - self.known) / len(telling) > limit
 
 
 def telling_words(words: list[str]) -> set[str]:

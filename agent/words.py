@@ -5,7 +5,10 @@ from functools import cache
 
 # Scripts written without spaces. Each character counts as a word, so word pairs are bigrams.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
-_ASCII = bytes(ord(chr(code).lower()) if chr(code).isalnum() else 32 for code in range(128)) * 2
+END = "\N{MULTIPLICATION SIGN}"
+"""Follows each text's words in `split_all`. No text gives it as a word."""
+_ASCII = bytes(ord(chr(code).lower()) if chr(code).isalnum() else 32 for code in range(128))
+_ASCII += bytes(range(128, 256))
 
 
 def split_words(text: str) -> list[str]:
@@ -18,6 +21,17 @@ def split_words(text: str) -> list[str]:
     if text.isascii():
         return text.encode().translate(_ASCII).decode().split()
     return "".join(map(_spaced, unicodedata.normalize("NFKC", text).casefold())).split()
+
+
+def split_all(texts: list[str]) -> list[str]:
+    """
+    >>> split_all(["Pump off", "", "Fan"]) == ["pump", "off", END, END, "fan", END]
+    True
+    """
+    if all(map(str.isascii, texts)):
+        joined = f" {END} ".join([*texts, ""])
+        return joined.encode("latin-1").translate(_ASCII).decode("latin-1").split()
+    return [word for text in texts for word in (*split_words(text), END)]
 
 
 @cache

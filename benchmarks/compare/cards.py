@@ -8,7 +8,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-from agent.encoders import Progress, Report, Spec, no_progress
+from agent.contents import Report
+from agent.encoders import Progress, Spec, no_progress
 from agent.hypervectors import Bundles, Fact
 from agent.policy import Policy
 from benchmarks.compare.page import Run, Section, Target, duration, table
