@@ -8,6 +8,7 @@ from agent.blocks import Block
 from agent.fits import SAME_MODE, Fit, Weights
 from agent.hypervectors import Ints, Mask
 from agent.space import Hypervectors
+from agent.vocabulary import Lexicon
 
 _SHELF_CASES = 8192
 
@@ -16,6 +17,8 @@ _SHELF_CASES = 8192
 class Shelf:
     block: Block
     hypervectors: Hypervectors
+    words: Ints
+    """The lexicon's number for each word of the block's vocabulary."""
     cases: Weights
     standing: Mask
     """False for a case that has since been retracted or superseded."""
@@ -32,6 +35,7 @@ class Casebook:
     def __init__(self, fit: Fit) -> None:
         self._space = fit.space
         self.shelves: list[Shelf] = []
+        self.lexicon = Lexicon()
         self.size = 0
 
     def add(self, block: Block, cases: Weights) -> Shelf:
@@ -68,4 +72,5 @@ class Casebook:
         return removed
 
     def _shelve(self, block: Block, cases: Weights, standing: Mask) -> Shelf:
-        return Shelf(block, self._space.place(block.bundles), cases, standing)
+        words = self.lexicon.numbers(block.vocabulary)
+        return Shelf(block, self._space.place(block.bundles), words, cases, standing)

@@ -73,7 +73,7 @@ class Model:
     def vocabulary(self, mode: str | None) -> Vocabulary:
         """Of one mode's cases, or with None of all cases."""
         if mode not in self._vocabularies:
-            vocabulary = Vocabulary()
+            vocabulary = Vocabulary(self.casebook.lexicon)
             for shelf in self.casebook.shelves:
                 self._count(vocabulary, mode, shelf, 1)
             self._vocabularies[mode] = vocabulary
@@ -98,4 +98,4 @@ class Model:
 
     def _count(self, vocabulary: Vocabulary, mode: str | None, shelf: Shelf, sign: int) -> None:
         quiet = shelf.block.labels.among(self.quiet_labels)
-        vocabulary.count(shelf.block, shelf.in_mode(mode), quiet, sign)
+        vocabulary.count(shelf.block, shelf.words, shelf.in_mode(mode), quiet, sign)

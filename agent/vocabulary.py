@@ -1,54 +1,81 @@
 """Which words the cases have: what the novelty and warning-word guards go by."""
 
 import math
-from collections import Counter
-from itertools import filterfalse
+from collections.abc import Iterator
+from itertools import count, filterfalse
 
 import numpy as np
 
 from agent.blocks import Block
-from agent.hypervectors import Mask
+from agent.hypervectors import Ints, Mask
 
 _WARNING_CASES = 3
 _USUAL_SHARE = 0.99
 
 
+class Lexicon:
+    """A number for each word of a model's cases, so that words can be counted in arrays."""
+
+    def __init__(self) -> None:
+        self.words: list[str] = []
+        self._numbers: dict[str, int] = {}
+
+    def numbers(self, distinct: list[str]) -> Ints:
+        new = list(filterfalse(self._numbers.__contains__, distinct))
+        self._numbers.update(zip(new, count(len(self.words))))
+        self.words += new
+        return np.fromiter(map(self._numbers.__getitem__, distinct), np.int32, len(distinct))
+
+
 class Vocabulary:
     """The words of some cases, with how many quiet cases and how many others have each."""
 
-    def __init__(self) -> None:
+    def __init__(self, lexicon: Lexicon) -> None:
         self.cases = 0
-        self.attention: Counter[str] = Counter()
-        self.quiet: Counter[str] = Counter()
         self.known: set[str] = set()
         self.warnings: set[str] = set()
+        self._words = lexicon.words
+        self._counts = np.zeros((0, 2), dtype=np.int32)
 
-    def count(self, block: Block, chosen: Mask, quiet: Mask, sign: int = 1) -> None:
-        """Count the chosen cases of a block in, or with a sign of -1 out again."""
+    def count(self, block: Block, numbers: Ints, chosen: Mask, quiet: Mask, sign: int) -> None:
+        """Count the chosen cases in, or with a sign of -1 out. `numbers` are the lexicon's."""
         if not chosen.any():
             return
         self.cases += sign * int(chosen.sum())
+        if len(self._counts) < len(self._words):
+            self._counts = np.pad(
+                self._counts, ((0, len(self._words) * 9 // 8 - len(self._counts)), (0, 0))
+            )
         sides = np.stack([chosen & ~quiet, chosen & quiet], axis=1).astype(np.int32)
-        counts = block.words.T @ sides * sign
-        used = np.flatnonzero(counts.any(axis=1))
-        for number, (more, fewer) in zip(used.tolist(), counts[used].tolist(), strict=True):
-            word = block.vocabulary[number]
-            needed = self.attention[word] = self.attention.get(word, 0) + more
-            harmless = self.quiet[word] = self.quiet.get(word, 0) + fewer
-            if needed or harmless:
-                self.known.add(word)
-            else:
-                self.known.discard(word)
-            if needed >= _WARNING_CASES and not harmless:
-                self.warnings.add(word)
-            else:
-                self.warnings.discard(word)
+        before = self._counts[numbers]
+        after = self._counts[numbers] = before + block.words.T @ sides * sign
+        for words, belongs in ((self.known, _is_known), (self.warnings, _is_warning)):
+            did, does = belongs(*before.T), belongs(*after.T)
+            words.update(self._named(numbers[does & ~did]))
+            words.difference_update(self._named(numbers[did & ~does]))
+
+    def uses(self) -> dict[str, int]:
+        """How many of the cases have each word."""
+        totals = self._counts[:, 0] + self._counts[:, 1]
+        used = totals.nonzero()[0]
+        return dict(zip(self._named(used), totals[used].tolist(), strict=True))
 
     def is_novel(self, words: list[str], limit: float) -> bool:
         if self.known.issuperset(words):
             return not words
         telling = telling_words(words)
         return len(telling - self.known) / len(telling) > limit
+
+    def _named(self, numbers: Ints) -> Iterator[str]:
+        return map(self._words.__getitem__, numbers.tolist())
+
+
+def _is_known(attention: Ints, quiet: Ints) -> Mask:
+    return attention + quiet > 0
+
+
+def _is_warning(attention: Ints, quiet: Ints) -> Mask:
+    return np.asarray((attention >= _WARNING_CASES) & (quiet == 0))
 
 
 def telling_words(words: list[str]) -> set[str]:

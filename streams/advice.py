@@ -18,10 +18,7 @@ def advise(processor: Processor, hours: float, at: datetime | None = None) -> li
             return []
         vocabularies = {mode: view.model.vocabulary(mode) for mode in modes}
         cases = {mode: each.cases for mode, each in vocabularies.items()}
-        sides = {
-            mode: (each.attention.copy(), each.quiet.copy()) for mode, each in vocabularies.items()
-        }
-    words = {mode: attention + quiet for mode, (attention, quiet) in sides.items()}
+        words = {mode: each.uses() for mode, each in vocabularies.items()}
     with processor.store.read() as connection:
         reports = recent_reports(connection, now)
     present = {asset: _declared(view.timeline, asset, now) for asset in {r[1] for r in reports}}
