@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, bindparam, exists, select
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, exists, func, select
 
 from agent.blocks import Example
 from agent.hypervectors import Ints
@@ -19,7 +19,10 @@ STANDING = (ledger.c.kind == "case") & ~exists().where(_later.c.replaces == ledg
 
 _PAGE = 5000
 _RANGE = (ledger.c.entry >= bindparam("start")) & (ledger.c.entry < bindparam("end"))
-_CASES = select(ledger.c.entry).where(ledger.c.kind == "case", _RANGE).order_by(ledger.c.entry)
+# As one value: fetching a row for each case would keep the interpreter from judging.
+_CASES = select(func.aggregate_strings(ledger.c.entry.cast(Text), " ")).where(
+    ledger.c.kind == "case", _RANGE
+)
 _REPLACED = select(ledger.c.replaces).where(ledger.c.replaces.is_not(None), _RANGE)
 _BY_ID = (
     select(ledger.c.entry, *ENTRY_COLUMNS).where(among(ledger.c.id, "ids")).order_by(ledger.c.entry)
@@ -68,7 +71,8 @@ def replaced_between(connection: Connection, start: int, end: int) -> Ints:
 
 def standing_between(connection: Connection, start: int, end: int) -> Ints:
     """The cases in this range that stood when the ledger had `end` entries."""
-    cases = np.fromiter(connection.scalars(_CASES, {"start": start, "end": end}), np.int64)
+    listed = connection.scalar(_CASES, {"start": start, "end": end}) or ""
+    cases = np.sort(np.fromstring(listed, np.int64, sep=" "))
     return cases[~np.isin(cases, replaced_between(connection, start, end))] if len(cases) else cases
 
 

@@ -18,10 +18,13 @@ from store.fits import FitRecord, fit_entry, fits_between, weights_entry
 from store.ledger import Entry
 from store.replica import ModelMaker, Replica
 from streams.batch import Batch
+from streams.fitter import fit_apart, fit_here
 from streams.outcome import Observer
 
 _GROWTH = 0.05
 """A refit is due when this share of the fit's cases has come or gone."""
+_MOST_FITTED_HERE = 10_000
+"""A service fits this many cases sooner than another process could start."""
 
 
 class Refit(NamedTuple):
@@ -116,15 +119,14 @@ class Learner:
 
     def compute(self, recipe: Recipe, size: int, progress: Progress = no_progress) -> Refit:
         """Needs no lock: it reads only entries that will never change."""
-        from agent.fitting import fit  # Numba is slow to import, and judging has no use for it.
-
         with self._maker.store.read() as connection:
             places = standing_between(connection, 0, size)
         encoder = self._maker.encoder(recipe.encoder)
         loaded = list(load_blocks(self._maker.store, encoder, places, progress))
         blocks = [block for block, _ in loaded]
         started = time.perf_counter()
-        fitted = fit(blocks, recipe, progress)
+        apart = self._background and len(places) > _MOST_FITTED_HERE
+        fitted = (fit_apart if apart else fit_here)(blocks, recipe, progress)
         self._observer.refitted(time.perf_counter() - started)
         keep = [block for block, new in loaded if new and is_complete(block, size)]
         return Refit(size, fit_entry(fitted, size), self._maker.model(fitted, blocks), keep)

@@ -1,3 +1,4 @@
+import pytest
 from sqlalchemy import func, select
 
 from agent import limits
@@ -162,7 +163,9 @@ def test_a_label_past_the_limit_is_refused(site, monkeypatch):
     assert [(r.position, r.cause) for r in outcome.rejects] == [(2, "limit")]
 
 
-def test_a_service_goes_on_judging_until_its_refit_is_done(site):
+@pytest.mark.parametrize("most_fitted_here", [0, 10_000])
+def test_a_service_goes_on_judging_until_its_refit_is_done(site, monkeypatch, most_fitted_here):
+    monkeypatch.setattr("streams.learner._MOST_FITTED_HERE", most_fitted_here)
     service = Processor(site.store, background_refits=True)
     more = [case(f"n{n}", f"fan {n} off", "routine", "expected") for n in range(20)]
     before = service.process(records([*more, incident("before", 1, "fan off")])).made[0]
