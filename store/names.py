@@ -8,11 +8,12 @@ from sqlalchemy import Connection, bindparam, delete, select, union
 from agent.errors import SituateError
 from store.cases import STANDING
 from store.schema import ledger, names
-from store.sql import insert_new_rows, within
+from store.sql import among, insert_new_rows, within
 
 NameKind = Literal["asset", "mode", "label"]
 
 _OF_KIND = select(names.c.name).where(names.c.kind == bindparam("kind"))
+_AMONG = _OF_KIND.where(among(names.c.name, "names"))
 
 
 def known(connection: Connection, kind: NameKind) -> set[str]:
@@ -20,7 +21,9 @@ def known(connection: Connection, kind: NameKind) -> set[str]:
 
 
 def note(connection: Connection, kind: NameKind, met: Iterable[str]) -> None:
-    insert_new_rows(connection, names, [(kind, name) for name in sorted(set(met))])
+    new = set(met)
+    new -= set(connection.scalars(_AMONG, {"kind": kind, "names": new}))
+    insert_new_rows(connection, names, [(kind, name) for name in sorted(new)])
 
 
 def require_mode(connection: Connection, mode: str, default_mode: str, how_to_add: str) -> None:
