@@ -7,7 +7,7 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError
 
 from streams.kafka.cluster import Cluster
-from streams.kafka.engine import BATCH_RECORDS, IDLE_SECONDS
+from streams.kafka.engine import FETCH_WAIT_MS
 from streams.kafka.topics import Message, Partition
 
 
@@ -24,18 +24,15 @@ class DirectEngine:
             session_timeout_ms=session_ms,
             heartbeat_interval_ms=session_ms // 10,
             request_timeout_ms=session_ms + 10_000,
-            # A fetch that waits on idle partitions holds up the busy ones for this long.
-            fetch_max_wait_ms=50,
+            fetch_max_wait_ms=FETCH_WAIT_MS,
             metadata_max_age_ms=30_000,
         )
 
     async def start(self) -> None:
         await self._consumer.start()
 
-    async def fetch(self) -> Sequence[Message]:
-        found = await self._consumer.getmany(
-            timeout_ms=IDLE_SECONDS * 1000, max_records=BATCH_RECORDS
-        )
+    async def fetch(self, most: int, seconds: float) -> Sequence[Message]:
+        found = await self._consumer.getmany(timeout_ms=seconds * 1000, max_records=most)
         return [message for messages in found.values() for message in messages]
 
     async def commit(self, offsets: Mapping[Partition, int]) -> None:

@@ -7,14 +7,16 @@ from streams.kafka.topics import Message, Partition
 
 BATCH_RECORDS = 2_000
 IDLE_SECONDS = 0.2
+FETCH_WAIT_MS = 50
+"""A fetch that waits on idle partitions holds up the busy ones for this long."""
 
 
 class Engine(Protocol):
     async def start(self) -> None:
         """Join the consumer group."""
 
-    async def fetch(self) -> Sequence[Message]:
-        """Up to `BATCH_RECORDS`, or none after `IDLE_SECONDS`. Raises if the engine has died.
+    async def fetch(self, most: int, seconds: float) -> Sequence[Message]:
+        """Up to `most` records, or none after `seconds`. Raises if the engine has died.
 
         Within a partition records may come again, but none is ever passed over.
         """

@@ -6,23 +6,59 @@ so offsets are committed only when the pipeline says so. The agent does nothing 
 
 import asyncio
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import faust
 from faust.transport.drivers import aiokafka as driver
+from faust.transport.utils import DefaultSchedulingStrategy
 from faust.types import TP
 
 from streams.kafka.cluster import BrokerError, Cluster
-from streams.kafka.engine import BATCH_RECORDS, IDLE_SECONDS
+from streams.kafka.engine import BATCH_RECORDS, FETCH_WAIT_MS
 from streams.kafka.topics import Message, Partition
 
-# Faust hands over one record at a time, and a transaction for each would be slow.
-GATHER_SECONDS = 0.05
+GATHER_SECONDS = 0.002
+"""Time for the rest of a poll's partitions to reach the agent, so that they share a transaction."""
+
+
+class _Runs(DefaultSchedulingStrategy):  # type: ignore[misc]
+    """Makes one event of all that a poll has from a partition, at the offset of the last.
+
+    Faust starts four tasks for each event, which costs more than to judge and store an incident.
+    """
+
+    def iterate(self, records: Mapping[TP, list[Any]]) -> Iterator[tuple[TP, Any]]:
+        return ((where, replace(run[-1], value=run)) for where, run in records.items() if run)
+
+
+class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
+    logger = logging.getLogger("faust.consumer")
+
+    def _create_worker_consumer(self, transport: Any) -> Any:
+        consumer = super()._create_worker_consumer(transport)
+        consumer._fetch_max_wait_ms = FETCH_WAIT_MS  # Faust has 1,500, and no setting for it.
+        return consumer
 
 
 class _Consumer(driver.Consumer):  # type: ignore[misc]
     logger = logging.getLogger("faust.consumer")
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.wanted = asyncio.Event()
+
+    async def getmany(self, timeout: float) -> AsyncIterator[Any]:
+        # Faust's own back-pressure counts events, and would hold thousands of polls in memory.
+        await self.wanted.wait()
+        async for event in super().getmany(timeout):
+            self.wanted.clear()
+            yield event
+
+    def _new_consumer_thread(self) -> _Thread:
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
 
     async def seek_to_committed(self) -> Mapping[TP, int]:
         # Faust drops what it fetched during a rebalance and counts on this to go back for it,
@@ -62,7 +98,8 @@ def _credentials(cluster: Cluster) -> Any:
 
 class FaustEngine:
     def __init__(self, cluster: Cluster) -> None:
-        self._arrived: asyncio.Queue[Message] = asyncio.Queue(BATCH_RECORDS)
+        self._waiting: list[Message] = []
+        self._arrived = asyncio.Event()
         app = self._app = _App(
             cluster.group,
             broker=[f"kafka://{address}" for address in cluster.brokers.split(",")],
@@ -72,7 +109,8 @@ class FaustEngine:
             broker_rebalance_timeout=cluster.session_seconds,
             broker_heartbeat_interval=cluster.session_seconds / 10,
             broker_request_timeout=cluster.session_seconds + 10,
-            broker_max_poll_records=BATCH_RECORDS // 4,
+            broker_max_poll_records=BATCH_RECORDS,
+            ConsumerScheduler=_Runs,
             consumer_auto_offset_reset="earliest",
             consumer_metadata_max_age_ms=30_000,
             key_serializer="raw",
@@ -87,25 +125,26 @@ class FaustEngine:
         app.transport = _Transport(app.conf.broker_consumer, app, loop=app.loop)
 
         async def incidents(stream: Any) -> None:
-            async for event in stream.events():
-                await self._arrived.put(event.message)
+            async for run in stream:
+                self._waiting += run
+                self._arrived.set()
 
         app.agent(app.topic(*cluster.topics.shared, acks=False), concurrency=1)(incidents)
 
     async def start(self) -> None:
         await self._app.start()
 
-    async def fetch(self) -> Sequence[Message]:
+    async def fetch(self, most: int, seconds: float) -> Sequence[Message]:
         if self._app.crashed or self._app.should_stop:
             raise BrokerError(f"Faust stopped reading Kafka: {self._app.crash_reason!r}")
-        try:
-            async with asyncio.timeout(IDLE_SECONDS):
-                first = await self._arrived.get()
-        except TimeoutError:
-            return []
-        await asyncio.sleep(GATHER_SECONDS)
-        waiting = min(self._arrived.qsize(), BATCH_RECORDS - 1)
-        return [first, *(self._arrived.get_nowait() for _ in range(waiting))]
+        if not self._waiting:
+            self._arrived.clear()
+            self._app.consumer.wanted.set()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._arrived.wait(), seconds)
+                await asyncio.sleep(GATHER_SECONDS)
+        batch, self._waiting = self._waiting[:most], self._waiting[most:]
+        return batch
 
     async def commit(self, offsets: Mapping[Partition, int]) -> None:
         await self._app.consumer.commit_offsets(offsets)

@@ -13,10 +13,11 @@ import contextlib
 import threading
 from collections.abc import Callable, Sequence
 
-from streams.kafka.engine import Engine
+from streams.kafka.engine import BATCH_RECORDS, IDLE_SECONDS, Engine
 from streams.kafka.topics import Message, Partition
 
 COMMIT_SECONDS = 0.5
+TOP_UP_SECONDS = 0.015
 # Bounds both the outbox and what is read again after a crash.
 MOST_UNCOMMITTED = 50_000
 
@@ -45,14 +46,23 @@ class Pipeline:
         await self._engine.stop()
 
     async def _consume(self) -> None:
+        batch: Sequence[Message] = []
         while not self._stopping.is_set():
             if self._uncommitted >= MOST_UNCOMMITTED:
                 await asyncio.sleep(0.02)
-            elif batch := await self._engine.fetch():
+            elif batch := await self._fetch(busy=bool(batch)):
                 await asyncio.to_thread(self._store, batch)
                 self._offsets.update({(m.topic, m.partition): m.offset + 1 for m in batch})
                 self._uncommitted += len(batch)
         self._finished.set()
+
+    async def _fetch(self, *, busy: bool) -> Sequence[Message]:
+        batch = await self._engine.fetch(BATCH_RECORDS, IDLE_SECONDS)
+        if busy and 0 < len(batch) < BATCH_RECORDS // 2:
+            # The client fetched these as the last batch began. What came since would otherwise
+            # wait for one batch more.
+            return [*batch, *await self._engine.fetch(BATCH_RECORDS - len(batch), TOP_UP_SECONDS)]
+        return batch
 
     async def _settle(self) -> None:
         while self._offsets or not self._finished.is_set():

@@ -18,7 +18,7 @@ import sqlalchemy
 
 from agent.events import Incident
 from situate.cli.main import main
-from streams.kafka import cluster, pipeline
+from streams.kafka import cluster, faust_app, pipeline
 from streams.kafka.direct import DirectEngine
 from streams.kafka.faust_app import FaustEngine
 from streams.kafka.modes import ModeReader
@@ -110,13 +110,19 @@ def take_time_over_each_batch():
     Processor.process = lambda *given, **named: time.sleep(0.1) or process(*given, **named)
 
 
+def work_slowly_through_a_backlog():
+    """Polls are larger than batches, so records are always waiting inside the worker."""
+    pipeline.BATCH_RECORDS, faust_app.BATCH_RECORDS = 40, 100
+    take_time_over_each_batch()
+
+
 def read_modes_late():
     read = ModeReader.run
     ModeReader.run = lambda *given: time.sleep(4) or read(*given)
 
 
 def fetch_nothing():
-    async def nothing(_):
+    async def nothing(*_):
         return await asyncio.sleep(0.1, [])
 
     DirectEngine.fetch = FaustEngine.fetch = nothing

@@ -23,6 +23,18 @@ def test_a_rebalance_as_a_second_worker_joins_and_leaves(rig):
     first.stop()
 
 
+def test_a_rebalance_in_the_middle_of_a_backlog(rig):
+    rig.learn()
+    rig.send(incidents("old", 4000))
+    ports = [free_port(), free_port()]
+    for port in ports:
+        last = rig.worker(faults.work_slowly_through_a_backlog, metrics_port=port)
+        judges(rig, port)
+    assert rig.backlog()
+    last.stop()
+    rig.assert_whole()
+
+
 @only("faust")
 def test_the_other_engine_takes_over_partitions_and_outbox_from_a_dead_worker(rig):
     rig.learn()
