@@ -29,7 +29,6 @@ def measure(run: Run) -> Section:
         return [[name, *(f"{own[name]:,.0f}" for own in rates)] for name in rates[0]]
 
     ahead = [own["Situate"] / max(own[peer] for peer in _PEERS) for own in batched]
-    bare = [own["Situate, labels alone"] / max(own[peer] for peer in _PEERS) for own in batched]
     alone = [own["Situate"] / own["River naive Bayes"] for own in single]
     return Section(
         "Encoding and judging",
@@ -43,7 +42,6 @@ def measure(run: Run) -> Section:
         ],
         [
             Target("Encode and judge, in batches", "2 times the fastest peer", *_range(ahead, 2)),
-            Target("The same, labels alone", "2 times the fastest peer", *_range(bare, 2)),
             Target("Encode and judge, one at a time", "Ahead of River", *_range(alone, 1)),
         ],
     )

@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 @click.option(
     "--engine",
     type=click.Choice(["faust", "direct"]),
-    help="What reads Kafka: faust by default; direct is faster.",
+    help="What reads Kafka: faust by default; direct skips aborted transactions.",
 )
 @click.option("--metrics-port", metavar="PORT", help="Serve Prometheus metrics on this port.")
 @model_options

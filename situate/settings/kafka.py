@@ -34,7 +34,8 @@ class KafkaSettings(BaseModel):
         default="localhost:9092", description="Kafka's bootstrap brokers, comma-separated."
     )
     engine: Literal["faust", "direct"] = Field(
-        default="faust", description="What a worker reads Kafka with. `direct` is the faster."
+        default="faust",
+        description="What a worker reads Kafka with. `direct` skips aborted transactions.",
     )
     topic_prefix: str = Field(
         default="situate",
