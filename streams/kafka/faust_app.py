@@ -9,6 +9,7 @@ import logging
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import faust
@@ -53,9 +54,12 @@ class _Consumer(driver.Consumer):  # type: ignore[misc]
     async def getmany(self, timeout: float) -> AsyncIterator[Any]:
         # Faust's own back-pressure counts events, and would hold thousands of polls in memory.
         await self.wanted.wait()
-        async for event in super().getmany(timeout):
+        async for partition, run in super().getmany(timeout):
             self.wanted.clear()
-            yield event
+            # Faust drops offsets below the highest it has seen. After a log has been cut short,
+            # those are new incidents.
+            self._read_offset.pop(partition, None)
+            yield partition, run
 
     def _new_consumer_thread(self) -> _Thread:
         return _Thread(self, loop=self.loop, beacon=self.beacon)
@@ -109,6 +113,9 @@ class FaustEngine:
             broker_rebalance_timeout=cluster.session_seconds,
             broker_heartbeat_interval=cluster.session_seconds / 10,
             broker_request_timeout=cluster.session_seconds + 10,
+            # The watchdog ends a stalled worker. Were aiokafka to leave the group first, Faust
+            # would not fetch until it had rejoined, nor aiokafka rejoin until Faust fetched.
+            broker_max_poll_interval=timedelta(days=24),
             broker_max_poll_records=BATCH_RECORDS,
             ConsumerScheduler=_Runs,
             consumer_auto_offset_reset="earliest",

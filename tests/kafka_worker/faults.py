@@ -15,6 +15,7 @@ from datetime import datetime
 from pathlib import Path
 
 import sqlalchemy
+from aiokafka.consumer.fetcher import Fetcher
 
 from agent.events import Incident
 from situate.cli.main import main
@@ -126,6 +127,20 @@ def fetch_nothing():
         return await asyncio.sleep(0.1, [])
 
     DirectEngine.fetch = FaustEngine.fetch = nothing
+
+
+def reset_offsets_after_the_fateful_batch():
+    """As aiokafka does, and tells nobody, when it finds that a log has been cut short."""
+    fetch, first = Fetcher.fetched_records, threading.Lock()
+
+    async def patched(self, *given, **named):
+        found = await fetch(self, *given, **named)
+        for partition, run in found.items():
+            if FATEFUL.encode() in run[-1].value and first.acquire(blocking=False):
+                self.seek_to(partition, 0)
+        return found
+
+    Fetcher.fetched_records = patched
 
 
 def crash_faust():

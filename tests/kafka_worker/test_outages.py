@@ -1,6 +1,7 @@
+from scripts.services import free_port
 from tests.kafka_worker import faults
 from tests.kafka_worker.faults import FATEFUL
-from tests.kafka_worker.rig import incident, incidents
+from tests.kafka_worker.rig import incident, incidents, metric
 
 
 def hold_a_batch(rig):
@@ -43,3 +44,14 @@ def test_a_database_restart(rig, postgres):
         postgres.start()
     rig.assert_whole()
     worker.stop()
+
+
+def test_offsets_that_go_back_without_a_rebalance_are_read(rig):
+    rig.learn()
+    port = free_port()
+    rig.worker(faults.reset_offsets_after_the_fateful_batch, metrics_port=port)
+    rig.send([incident(f"before-{number}") for number in range(2500)])
+    rig.drain()
+    rig.send([incident(FATEFUL)])
+    rig.wait(lambda: metric(port, "situate_consumed_records_total") == 5002, "all to come again")
+    rig.assert_whole()
