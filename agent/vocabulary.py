@@ -35,20 +35,22 @@ class Vocabulary:
         self.known: set[str] = set()
         self.warnings: set[str] = set()
         self._words = lexicon.words
-        self._counts = np.zeros((0, 2), dtype=np.int32)
+        # Only words that these cases have had, or each of many modes would pay for all words.
+        self._numbers = np.array([np.iinfo(np.int32).max], dtype=np.int32)
+        self._counts = np.zeros((1, 2), dtype=np.int32)
 
     def count(self, block: Block, numbers: Ints, chosen: Mask, quiet: Mask, sign: int) -> None:
         """Count the chosen cases in, or with a sign of -1 out. `numbers` are the lexicon's."""
         if not chosen.any():
             return
         self.cases += sign * int(chosen.sum())
-        if len(self._counts) < len(self._words):
-            self._counts = np.pad(
-                self._counts, ((0, len(self._words) * 9 // 8 - len(self._counts)), (0, 0))
-            )
         sides = np.stack([chosen & ~quiet, chosen & quiet], axis=1).astype(np.int32)
-        before = self._counts[numbers]
-        after = self._counts[numbers] = before + block.words.T @ sides * sign
+        change = block.words.T @ sides * sign
+        used = (change[:, 0] | change[:, 1]).nonzero()[0]
+        used = used[numbers[used].argsort()]
+        places = self._places(numbers := numbers[used])
+        before = self._counts[places]
+        after = self._counts[places] = before + change[used]
         for words, belongs in ((self.known, _is_known), (self.warnings, _is_warning)):
             did, does = belongs(*before.T), belongs(*after.T)
             words.update(self._named(numbers[does & ~did]))
@@ -58,13 +60,21 @@ class Vocabulary:
         """How many of the cases have each word."""
         totals = self._counts[:, 0] + self._counts[:, 1]
         used = totals.nonzero()[0]
-        return dict(zip(self._named(used), totals[used].tolist(), strict=True))
+        return dict(zip(self._named(self._numbers[used]), totals[used].tolist(), strict=True))
 
     def is_novel(self, words: list[str], limit: float) -> bool:
         if self.known.issuperset(words):
             return not words
         telling = telling_words(words)
         return len(telling - self.known) / len(telling) > limit
+
+    def _places(self, ascending: Ints) -> Ints:
+        """Where these words are counted. Those that are new get a place."""
+        places = self._numbers.searchsorted(ascending)
+        if (new := self._numbers[places] != ascending).any():
+            self._numbers = np.insert(self._numbers, places[new], ascending[new])
+            self._counts = np.insert(self._counts, places[new], 0, axis=0)
+        return np.asarray(places + new.cumsum() - new)
 
     def _named(self, numbers: Ints) -> Iterator[str]:
         return map(self._words.__getitem__, numbers.tolist())
