@@ -1,21 +1,25 @@
 """Fit in a process of its own.
 
 A large fit then takes neither the interpreter lock nor lasting memory from a service, and if it
-runs out of memory, judging goes on. The process is given no store and records nothing.
+runs out of memory, judging goes on. The process is given no store and records nothing. It talks
+over a socket that is its standard input, since any library may print to its standard output.
 """
 
 import os
 import pickle
+import signal
+import socket
 import subprocess
 import sys
-from typing import IO, cast
+import threading
+from contextlib import suppress
 
 from agent.blocks import Block
 from agent.encoders import Progress
 from agent.errors import SituateError
 from agent.fits import Fit, Recipe
 
-_HUNG_UP = (BrokenPipeError, EOFError, pickle.UnpicklingError)
+_HUNG_UP = (ConnectionError, EOFError, pickle.UnpicklingError)
 _ONE_CORE = {"OPENBLAS_NUM_THREADS": "1"}
 """Or its idle threads would spin on the cores that judging needs."""
 
@@ -28,37 +32,59 @@ def fit_here(blocks: list[Block], recipe: Recipe, progress: Progress) -> Fit:
 
 def fit_apart(blocks: list[Block], recipe: Recipe, progress: Progress) -> Fit:
     """The same fit as `fit_here` gives. If `progress` raises, the process is ended."""
-    child = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=os.environ | _ONE_CORE | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        start_new_session=True,  # Ctrl-C is for the service to answer.
-    )
-    asking, answers = cast(IO[bytes], child.stdin), cast(IO[bytes], child.stdout)
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            child = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=theirs.fileno(),
+                stdout=subprocess.DEVNULL,
+                env=os.environ | _ONE_CORE | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                start_new_session=True,  # Ctrl-C is for the service to answer.
+            )
+        try:
+            _send(ours, (blocks, recipe))
+            with ours.makefile("rb") as answers:
+                while isinstance(answer := pickle.load(answers), tuple):
+                    progress(*answer)
+        except _HUNG_UP:
+            answer = _ending(child.wait())
+        finally:
+            child.kill()
+            child.wait()
+    if isinstance(answer, Fit):
+        return answer
+    raise SituateError(f"the process that fits the cases failed: {answer}")
+
+
+def _ending(status: int) -> str:
+    if status == -signal.SIGKILL:
+        return "it was killed, as happens when memory runs out"
+    return f"it got signal {-status}" if status < 0 else f"it ended with status {status}"
+
+
+def _send(channel: socket.socket, message: object) -> None:
+    with channel.makefile("wb") as file:
+        pickle.dump(message, file, protocol=5)
+
+
+def _serve(channel: socket.socket) -> None:
+    """Answers with the steps of its progress, and last with the fit or why there is none."""
+
+    def end_with_the_service() -> None:
+        with suppress(ConnectionError):
+            channel.recv(1)
+        os._exit(1)
+
+    with channel.makefile("rb") as file:
+        blocks, recipe = pickle.load(file)
+    threading.Thread(target=end_with_the_service, daemon=True).start()
     try:
-        pickle.dump((blocks, recipe), asking, protocol=5)
-        asking.flush()
-        while not isinstance(message := pickle.load(answers), Fit):
-            progress(*message)
-        return message
-    except _HUNG_UP:
-        status = child.wait()
-        how = f"was ended by signal {-status}" if status < 0 else f"failed with status {status}"
-        raise SituateError(f"the process that fits the cases {how}; is memory short?") from None
-    finally:
-        child.kill()
-        child.communicate()
-
-
-def _answer(message: object) -> None:
-    pickle.dump(message, sys.stdout.buffer, protocol=5)
-    sys.stdout.buffer.flush()
+        _send(channel, fit_here(blocks, recipe, lambda *step: _send(channel, step)))
+    except Exception as error:
+        _send(channel, repr(error))
 
 
 if __name__ == "__main__":
-    try:
-        blocks, recipe = pickle.load(sys.stdin.buffer)
-        _answer(fit_here(blocks, recipe, lambda *step: _answer(step)))
-    except _HUNG_UP:
-        os._exit(1)  # The service has died, and nobody is left to tell.
+    with suppress(*_HUNG_UP), socket.socket(fileno=0) as service:
+        _serve(service)

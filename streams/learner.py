@@ -1,5 +1,6 @@
 """Keeps a processor's model up with the ledger: weights for new cases at once, refits when due."""
 
+import os
 import time
 from typing import NamedTuple
 
@@ -125,7 +126,7 @@ class Learner:
         loaded = list(load_blocks(self._maker.store, encoder, places, progress))
         blocks = [block for block, _ in loaded]
         started = time.perf_counter()
-        apart = self._background and len(places) > _MOST_FITTED_HERE
+        apart = self._background and len(places) > _MOST_FITTED_HERE and os.name == "posix"
         fitted = (fit_apart if apart else fit_here)(blocks, recipe, progress)
         self._observer.refitted(time.perf_counter() - started)
         keep = [block for block, new in loaded if new and is_complete(block, size)]

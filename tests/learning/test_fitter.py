@@ -38,6 +38,17 @@ def test_it_gives_the_same_ledger_entry_and_progress_from_any_folder(tmp_path, m
     assert here == apart
 
 
+def test_what_its_libraries_print_does_not_disturb_it(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('a banner', flush=True)")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert len(fit_apart(BLOCKS, RECIPE, no_progress).cases.entries) == 6000
+
+
+def test_an_error_in_the_fit_is_named():
+    with pytest.raises(SituateError, match=r"failed: AttributeError.*weighting"):
+        fit_apart(BLOCKS, None, no_progress)
+
+
 def test_an_abandoned_fit_leaves_no_process(children):
     def abandon(*_):
         raise KeyboardInterrupt
@@ -48,11 +59,11 @@ def test_an_abandoned_fit_leaves_no_process(children):
 
 
 def test_a_fit_that_is_killed_says_so(children):
-    with pytest.raises(SituateError, match="ended by signal 9"):
+    with pytest.raises(SituateError, match="it was killed"):
         fit_apart(BLOCKS, RECIPE, lambda *_: children[0].kill())
 
 
 def test_a_fit_that_dies_before_it_has_read_the_cases_says_so(monkeypatch):
     monkeypatch.setattr("sys.executable", "false")
-    with pytest.raises(SituateError, match="failed with status 1"):
+    with pytest.raises(SituateError, match="ended with status 1"):
         fit_apart(BLOCKS, RECIPE, no_progress)
