@@ -96,6 +96,7 @@ class Torchhd:
         import torchhd
 
         torch.set_num_threads(1)
+        torch.manual_seed(0)
         self._torch = torch
         words = {word for case in cases for word in _WORDS.findall(document(case).lower())}
         self._numbers = {word: number for number, word in enumerate(sorted(words), 1)}
