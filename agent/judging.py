@@ -1,7 +1,7 @@
 """Judge reports: score them against their mode's prototypes, then let the guards object."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
 
 import numpy as np
@@ -26,7 +26,7 @@ _RANKS = {reason: rank for rank, reason in enumerate(PRECEDENCE)}
 def judge(model: Model | None, questions: Sequence[Question]) -> list[Verdict]:
     if model is None or not model.casebook.size:
         return [_without_cases() for _ in questions]
-    contents = Contents(questions) if len(questions) > 1 else None
+    contents = Contents(questions) if len(questions) >= FEWEST else None
     scores, guarded = _score(model, questions, contents)
     verdicts = _unguarded(model, scores)
     screen = None
@@ -35,9 +35,8 @@ def judge(model: Model | None, questions: Sequence[Question]) -> list[Verdict]:
         if contents and len(rows) >= FEWEST and guards.has_both_kinds:
             screen = screen or Screen(model, questions, contents)
             flagged = screen.flagged(guards, rows)
-            for row in compress(rows, (guards.is_too_close(leads) & ~flagged).tolist()):
-                if (verdict := verdicts[row]).action == "quiet":
-                    verdict.action, verdict.reason = "review", "too_close"
+            too_close = guards.is_too_close(leads) & ~flagged
+            _hold_back(verdicts, compress(rows, too_close.tolist()))
             rows, leads = list(compress(rows, flagged.tolist())), leads[flagged]
         for row, lead in zip(rows, leads.tolist(), strict=True):
             _guard(verdicts[row], guards, questions[row], lead)
@@ -69,6 +68,12 @@ def _guard(verdict: Verdict, guards: Guards, question: Question, lead: float) ->
         first = next(guards.objections(question, words, lead, novel), None)
         if first and _RANKS[first.reason] < _RANKS[verdict.reason]:
             verdict.action, verdict.reason = "review", first.reason
+
+
+def _hold_back(verdicts: list[Verdict], too_close: Iterable[int]) -> None:
+    for row in too_close:
+        if (verdict := verdicts[row]).action == "quiet":
+            verdict.action, verdict.reason = "review", "too_close"
 
 
 def _without_cases() -> Verdict:
