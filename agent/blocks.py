@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agent.contents import number
 from agent.encoders import Encoder
 from agent.hypervectors import (
     Bundles,
@@ -17,6 +18,7 @@ from agent.hypervectors import (
     incidence,
     ragged,
     stack,
+    take_rows,
     without_unused_columns,
 )
 from agent.values import Fields
@@ -43,14 +45,13 @@ class Column:
 
     @classmethod
     def of(cls, values: Sequence[str]) -> "Column":
-        numbers = {name: number for number, name in enumerate(dict.fromkeys(values))}
-        codes = np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))
-        return cls(list(numbers), codes)
+        names, codes = number(values)
+        return cls(names, codes.astype(np.int32))
 
     @classmethod
     def join(cls, parts: Sequence["Column"]) -> "Column":
         names = sorted({name for part in parts for name in part.names})
-        numbers = {name: number for number, name in enumerate(names)}
+        numbers = {name: code for code, name in enumerate(names)}
         renamed = [np.array([numbers[name] for name in p.names], np.int32)[p.codes] for p in parts]
         return cls(names, np.concatenate(renamed))
 
@@ -100,7 +101,7 @@ class Block:
     def take(self, rows: Ints) -> "Block":
         if len(rows) == len(self):
             return self
-        words, used = without_unused_columns(self.words[rows])
+        words, used = without_unused_columns(take_rows(self.words, rows))
         return Block(
             self.entries[rows],
             self.modes.take(rows),

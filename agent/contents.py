@@ -56,6 +56,13 @@ def flags(values: Iterable[object]) -> Mask:
     return np.fromiter(values, bool)
 
 
+def number(things: Iterable[_T]) -> tuple[list[_T], Ints]:
+    """The distinct things in the order of first use, and the number of each thing given."""
+    known: defaultdict[_T, int] = defaultdict(count().__next__)
+    numbers = np.fromiter(map(known.__getitem__, things), np.int64)
+    return list(known), numbers
+
+
 def runs(ordered: Ints) -> tuple[Ints, Ints]:
     """As `np.unique` with counts, at a fraction of its fixed cost."""
     edges = np.ones(len(ordered) + 1, dtype=bool)
@@ -66,7 +73,7 @@ def runs(ordered: Ints) -> tuple[Ints, Ints]:
 
 def _words(texts: list[str]) -> Uses[str]:
     parts = (split_all(texts[at : at + _AT_ONCE]) for at in range(0, len(texts), _AT_ONCE))
-    words, numbers = _number(chain([END], chain.from_iterable(parts)))
+    words, numbers = number(chain([END], chain.from_iterable(parts)))
     ends = numbers == 0
     lengths = np.diff(ends.nonzero()[0]) - 1
     return Uses(words[1:], numbers[~ends] - 1, np.arange(len(texts)).repeat(lengths))
@@ -78,15 +85,9 @@ def _fields(reports: list[Fields]) -> Uses[Fields]:
     rows = np.arange(len(reports)).repeat(np.fromiter(map(len, reports), np.int64))
     items = chain.from_iterable(map(dict.items, reports))
     if {*map(type, chain.from_iterable(map(dict.values, reports)))} == {str}:
-        distinct, numbers = _number(items)
+        distinct, numbers = number(items)
     else:  # True equals 1, and a list has no hash.
         listed = list(items)
         keys = list(map(repr, listed))
-        distinct, numbers = list(dict(zip(keys, listed, strict=True)).values()), _number(keys)[1]
+        distinct, numbers = list(dict(zip(keys, listed, strict=True)).values()), number(keys)[1]
     return Uses([dict([item]) for item in distinct], numbers, rows)
-
-
-def _number(things: Iterable[_T]) -> tuple[list[_T], Ints]:
-    known: defaultdict[_T, int] = defaultdict(count().__next__)
-    numbers = np.fromiter(map(known.__getitem__, things), np.int64)
-    return list(known), numbers

@@ -95,7 +95,7 @@ def stack(parts: Sequence[Sparse], *, diagonal: bool) -> Sparse:
 
 
 def take_rows(matrix: Sparse, rows: Ints) -> Sparse:
-    """`matrix[rows]`, likewise."""
+    """`matrix[rows]`, at a fraction of its fixed cost."""
     ends = matrix.indptr[1:].take(rows)
     lengths = ends - matrix.indptr.take(rows)
     starts = np.zeros(len(rows) + 1, dtype=np.int32)

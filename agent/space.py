@@ -7,16 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from agent.hypervectors import (
-    UNIT,
-    Bundles,
-    Codes,
-    Floats,
-    Ints,
-    Sparse,
-    assemble,
-    product,
-)
+from agent.hypervectors import UNIT, Bundles, Codes, Floats, Ints, Sparse, assemble, product
 
 
 @dataclass(frozen=True)

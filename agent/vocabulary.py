@@ -36,6 +36,7 @@ class Vocabulary:
         self.warnings: set[str] = set()
         self._words = lexicon.words
         # Only words that these cases have had, or each of many modes would pay for all words.
+        # Ascending. The last is no word, so that a search always ends inside the array.
         self._numbers = np.array([np.iinfo(np.int32).max], dtype=np.int32)
         self._counts = np.zeros((1, 2), dtype=np.int32)
 

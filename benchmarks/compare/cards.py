@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from agent.contents import Report
+from agent.contents import Contents, Report
 from agent.encoders import Progress, Spec, no_progress
 from agent.hypervectors import Bundles, Fact
 from agent.policy import Policy
@@ -48,7 +48,7 @@ class Cards:
     def prepare(self, reports: Sequence[Report], progress: Progress = no_progress) -> None:
         """The cards are already dealt."""
 
-    def encode(self, reports: Sequence[Report], words: object = None) -> Bundles:
+    def encode(self, reports: Sequence[Report], contents: Contents | None = None) -> Bundles:
         codes = np.array([self._vectors[int(report.text.split()[1])] for report in reports])
         facts = [Fact("text", report.text) for report in reports]
         return Bundles.dense([[row] for row in range(len(reports))], codes, facts)
