@@ -1,27 +1,17 @@
 import numpy as np
 import pytest
 
-from agent.blocks import Block, Example
 from agent.budget import threshold
-from agent.fits import Recipe
-from agent.fitting import fit
 from agent.judging import Question, judge, objections
-from agent.lexical import LexicalEncoder
-from agent.model import Model
-from agent.policy import Policy
 from tests.core.site import PUMP, history
+from tests.learning.support import learned
 
 ROWS = [(case["text"], case["mode"], case["label"]) for case in history()]
 VARIED = [(text, "shutdown", "expected") for text in ("tarpaulin folded", "ladder stowed")]
 
 
 def model_of(rows=ROWS, **settings):
-    policy, encoder = Policy(**settings), LexicalEncoder()
-    examples = [Example(n, mode, label, text, {}) for n, (text, mode, label) in enumerate(rows)]
-    blocks = [Block.encode(examples, encoder)]
-    model = Model(fit(blocks, Recipe.of(encoder.spec, policy)), encoder, policy)
-    model.add(blocks, model.fit.cases)
-    return model
+    return learned([(mode, label, text) for text, mode, label in rows], **settings)
 
 
 def outcome(model, text="pump offline", mode="shutdown", fields=None, asset=PUMP, conflict=False):

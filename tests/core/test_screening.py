@@ -6,17 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.blocks import Block, Example
 from agent.contents import Contents
 from agent.encoders import PlainReport
-from agent.fits import Recipe
-from agent.fitting import fit
 from agent.guards import PRECEDENCE
 from agent.judging import Question, judge
-from agent.lexical import LexicalEncoder
-from agent.model import Model
-from agent.policy import Policy
 from agent.words import END, split_words
+from tests.learning.support import learned
 
 CALM = [f"calm{number}" for number in range(40)]
 LEANING = [f"leaning{number}" for number in range(6)]
@@ -39,7 +34,7 @@ def case(entry, chance):
         words.append("seized" if urgent and mode == "routine" else f"rare{entry}")
     if chance.random() < 0.05 and urgent == (mode == "routine"):
         words.append("stopped")
-    return Example(entry, mode, "attention" if urgent else "expected", " ".join(words), {})
+    return mode, "attention" if urgent else "expected", " ".join(words)
 
 
 def question(chance):
@@ -57,11 +52,9 @@ def question(chance):
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("settings", [{}, RULES, RULES | {"strategy": "fixed"}])
 def test_a_batch_gets_the_verdicts_of_its_reports_alone(settings, seed):
-    chance, policy, encoder = random.Random(seed), Policy(**settings), LexicalEncoder()
+    chance = random.Random(seed)
     cases = [case(entry, chance) for entry in range(1000)]
-    blocks = [Block.encode([*cases, Example(1000, "shutdown", "attention", "seized", {})], encoder)]
-    model = Model(fit(blocks, Recipe.of(encoder.spec, policy)), encoder, policy)
-    model.add(blocks, model.fit.cases)
+    model = learned([*cases, ("shutdown", "attention", "seized")], **settings)
     questions = [question(chance) for _ in range(2500)]
     alone = [judge(model, [one])[0] for one in questions]
     assert judge(model, questions) == alone
