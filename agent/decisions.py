@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from agent.canonical import show_time
+from agent.priorities import Priority
 from agent.values import Mixture
 
 Action = Literal["alert", "quiet", "review"]
@@ -66,6 +67,8 @@ class Decision:
     """Its place among all of the store's decisions, from 1, in the order they were committed."""
     kind: str = ""
     ruling: str | None = None  # The id of the ruling or shelving that decided it.
+    key: str | None = None
+    priority: Priority | None = None
 
     @property
     def id(self) -> str:
@@ -93,6 +96,8 @@ class Decision:
             "ledger": {"size": self.ledger_size, "root": self.ledger_root},
             "kind": self.kind,
             "ruling": self.ruling,
+            "key": self.key,
+            "priority": self.priority,
         }
         if self.modes:
             shown["modes"] = self.modes

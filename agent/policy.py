@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from agent.errors import SituateError
 from agent.hazards import HAZARD_TERMS
+from agent.priorities import PriorityValues
 from agent.values import Name, Scope
 from agent.words import split_words
 
@@ -70,6 +71,9 @@ class Policy(BaseModel):
     never_quiet_fields: Annotated[
         tuple[Annotated[str, AfterValidator(_is_name_and_value)], ...], CommaSeparated
     ] = Field((), description="Field values that never go quiet, such as priority=high.")
+    priority_values: PriorityValues = Field(
+        (), description='Your own codes for priorities, such as { "1" = "urgent", "2" = "high" }.'
+    )
     strategy: Strategy = Field(
         "cached",
         description="cached keeps prototypes, transient rebuilds at a switch, fixed pools modes.",

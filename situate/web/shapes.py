@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from agent.decisions import Action, Cause, Reason
 from agent.modes.timeline import ChangeState
+from agent.priorities import Priority
 from agent.values import Fields
 from situate.web.access import Role
 from streams.outcome import Status
@@ -50,6 +51,8 @@ class Decision(BaseModel):
     ledger: Checkpoint
     kind: str
     ruling: str | None
+    key: str | None
+    priority: Priority | None
 
 
 class NumberedDecision(Decision):

@@ -23,7 +23,7 @@ from sqlalchemy.types import TypeEngine
 
 from agent.canonical import show_time
 
-FORMAT = 2  # The store's format, which is also the revision of its last migration.
+FORMAT = 3  # The store's format, which is also the revision of its last migration.
 
 # SQLite uses a key as its row id only if the type is INTEGER, which has 64 bits there.
 Number = BigInteger().with_variant(Integer(), "sqlite")
@@ -178,6 +178,7 @@ decisions = Table(
     Column("novel", Boolean, nullable=False),
     Column("scores", Text, nullable=False),
     Column("ruling", Text),
+    Column("priority", Text),  # It follows from the incident and the policy, so no hash covers it.
     Column("fingerprint", LargeBinary, nullable=False),
     UniqueConstraint("incident", "revision", name="decisions_by_incident"),
     _partial("decisions_to_review", "confidence", "number", where="action = 'review'"),
@@ -242,6 +243,7 @@ kinds = Table(
     Column("count", BigInteger, nullable=False),
     Column("first", Time, nullable=False),
     Column("last", Time, nullable=False),
+    Column("priority", Text),  # The highest that it has had.
     sqlite_with_rowid=False,
 )
 kind_days = Table(

@@ -27,6 +27,8 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
+from agent.priorities import PRIORITIES
+
 AnyRow = Row[*tuple[Any, ...]]
 
 # One statement that went on for very long would look like the work of a frozen writer.
@@ -67,13 +69,16 @@ def add_to_rows(
     connection: Connection,
     table: Table,
     rows: Iterable[tuple[Any, ...]],
-    **merges: Literal["sum", "least", "greatest"],
+    **merges: Literal["sum", "least", "greatest", "most urgent"],
 ) -> None:
     """Insert rows. Where a key is taken, merge the named columns and leave the others."""
     ways = {
         "sum": "{old} + {new}",
         "least": "CASE WHEN {new} < {old} THEN {new} ELSE {old} END",
         "greatest": "CASE WHEN {new} > {old} THEN {new} ELSE {old} END",
+        "most urgent": "CASE {} END".format(
+            " ".join(f"WHEN '{one}' IN ({{old}}, {{new}}) THEN '{one}'" for one in PRIORITIES)
+        ),
     }
     merged = ", ".join(
         f'"{name}" = ' + ways[way].format(old=f'{table.name}."{name}"', new=f'excluded."{name}"')

@@ -30,6 +30,7 @@ DECISIONS = select(
     *(_i.id, _d.revision, _d.cause, _d.time, seals.c.sealed_at, _i.asset, _i.text, _i.ongoing),
     *(_d.mode, _d.modes, _d.change, _d.label, _d.action, _d.reason, _d.confidence, _d.novel),
     *(_d.scores, seals.c.ledger_size, seals.c.ledger_root, _d.number, _i.key, _d.ruling),
+    _d.priority,
 ).select_from(
     decisions.join(incidents, _i.number == _d.incident).join(seals, seals.c.number == _d.seal)
 )
@@ -106,20 +107,21 @@ def decision_row(incident: int, d: Decision) -> tuple[Any, ...]:
     return (
         *(incident, d.revision, d.cause, stamp(d.time), d.mode, as_json(d.modes), d.change),
         *(d.label, d.action, d.reason, d.confidence, d.novel, orjson.dumps(d.scores).decode()),
-        d.ruling,
+        *(d.ruling, d.priority),
     )
 
 
 def read_decision(row: AnyRow) -> Decision:
     decision = Decision(*row[:20])
-    decision.kind, decision.ruling = kind_of(decision.asset, row[20], decision.text), row[21]
+    decision.key, decision.ruling, decision.priority = row[20:23]
+    decision.kind = kind_of(decision.asset, decision.key, decision.text)
     decision.modes, decision.scores = from_json(row[9]) or None, from_json(row[16])
     return decision
 
 
 def read_stored(row: AnyRow) -> StoredDecision:
     decision = read_decision(row)
-    number, time, fields, mode, conflict, cleared, fit, policy = row[22:]
+    number, time, fields, mode, conflict, cleared, fit, policy = row[23:]
     incident = Incident.model_construct(
         id=decision.incident,
         type="incident",
@@ -129,7 +131,7 @@ def read_stored(row: AnyRow) -> StoredDecision:
         fields=from_json(fields),
         mode=from_json(mode) or None,
         ongoing=decision.ongoing,
-        key=row[20],
+        key=decision.key,
     )
     return StoredDecision(decision, number, incident, conflict, cleared, fit, policy)
 

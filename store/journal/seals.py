@@ -24,9 +24,10 @@ SEALED = (schema.incidents, schema.decisions, schema.clears)
 
 def row_fingerprint(table: Table, row: Sequence[Any]) -> bytes:
     """Hash a row as it is stored. `row` must leave out the fingerprint column."""
-    # Format 1 had no `ruling`, so a decision without one is hashed as it was then.
-    unruled = table is schema.decisions and row[-1] is None
-    return sha256(orjson.dumps(row[:-1] if unruled else row)).digest()
+    if table is schema.decisions:
+        # The priority is derived. Format 1 had no `ruling`, so a row without one is hashed as then.
+        row = row[:-2] if row[-2] is None else row[:-1]
+    return sha256(orjson.dumps(row)).digest()
 
 
 def seal_digest(previous: bytes, row: Sequence[Any], fingerprints: Iterable[bytes]) -> bytes:

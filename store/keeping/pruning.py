@@ -22,6 +22,7 @@ from store.db import schema
 from store.db.database import Store
 from store.db.head import Head
 from store.db.sql import among, insert_rows
+from store.db.triggers import unguarded
 from store.delivery.owed import named_after
 from store.intake.forgotten import forget, incident_mark
 from store.journal.decisions import latest_in_pages
@@ -29,7 +30,6 @@ from store.journal.seals import row_fingerprint
 from store.keeping import prunable
 from store.keeping.archives import open_archive, write_archive
 from store.keeping.prunable import Prunable
-from store.keeping.triggers import unguarded
 from store.ledger.entries import append_entries
 from store.ledger.erasures import Pruning
 

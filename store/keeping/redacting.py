@@ -17,6 +17,7 @@ from store.db.head import Head
 from store.db.packing import from_json
 from store.db.schema import blocks, embeddings, episodes, incidents, kinds, ledger
 from store.db.sql import among
+from store.db.triggers import unguarded
 from store.intake import forgotten, names
 from store.journal.kinds import SHOWN_CHARACTERS
 from store.journal.seals import row_fingerprint
@@ -31,7 +32,6 @@ from store.keeping.redactable import (
     named_by_id,
     named_by_words,
 )
-from store.keeping.triggers import unguarded
 from store.ledger.cases import histories
 from store.ledger.entries import Entry, append_entries, entry_fingerprint, stored_row
 from store.ledger.erasures import ErasedEntry, Redaction, Redactions

@@ -39,7 +39,7 @@ def kind_counts(
     chosen = [] if ids is None else [among(_k.kind, ids)]
     query = select(kinds).where(within(_k.asset, scope), *chosen).order_by(_k.first)
     found: dict[str, KindCount] = {}
-    for kind, mode, asset, key, text, count, first, last in connection.execute(query):
+    for kind, mode, asset, key, text, count, first, last, _ in connection.execute(query):
         own = found.setdefault(kind, KindCount(kind, asset, key, text, {}, first, last))
         own.modes[mode] = count
         found[kind] = own._replace(last=max(own.last, last))

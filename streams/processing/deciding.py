@@ -8,6 +8,7 @@ from agent.judging.never_quiet import rules_of
 from agent.judging.ruled import Ruler, Situation
 from agent.modes.revisions import Trigger
 from agent.policy import Policy
+from agent.priorities import Priority, priority_of
 from agent.reports import Question
 from agent.words import split_words
 from store.journal.decisions import StoredDecision, loud_answers
@@ -43,6 +44,9 @@ class Decider:
 
     def write(self, batch: Batch, seal: Seal, fit: int | None = None) -> None:
         batch.write(seal, fit, self._policy)
+
+    def priority(self, incident: Incident) -> Priority | None:
+        return priority_of(incident.fields, self.policy.priority_values, incident.key)
 
     def meets_a_rule(self, incident: Incident) -> bool:
         words = split_words(incident.text)
@@ -108,6 +112,8 @@ class Decider:
                 number=head.decisions + len(decisions) + 1,
                 kind=kind_id(incident),
                 ruling=verdict.ruling,
+                key=incident.key,
+                priority=self.priority(incident),
             )
             decisions.append(decision)
             if (meets_a_rule := verdict.meets_a_rule) is None:

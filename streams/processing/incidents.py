@@ -115,10 +115,8 @@ def _store(batch: Batch, decider: Decider, new: list[IncomingIncident]) -> list[
             pending += [
                 PendingDecision(number, incident, conflict, *each) for each in enumerate(later, 1)
             ]
-    arrivals = (one for one in pending if not one.revision)
-    count_arrivals(
-        batch.connection, [(one.incident, likeliest(one.trigger.mode)) for one in arrivals]
-    )
+    arrivals = [(one.incident, likeliest(one.trigger.mode)) for one in pending if not one.revision]
+    count_arrivals(batch.connection, arrivals, decider.priority)
     return pending
 
 

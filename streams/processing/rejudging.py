@@ -108,7 +108,7 @@ def _put_right(
 ) -> set[int]:
     wrong = set()
     for page in latest_in_pages(batch.connection, numbers):
-        _count_again(batch, before, [latest.incident for latest in page])
+        _count_again(batch, decider, before, [latest.incident for latest in page])
         pending = []
         for latest in page:
             seen = Hindsight(before, batch.timeline, latest.incident, latest.mode, latest.cleared)
@@ -124,14 +124,17 @@ def _put_right(
     return wrong
 
 
-def _count_again(batch: Batch, before: Timeline, incidents: list[Incident]) -> None:
+def _count_again(
+    batch: Batch, decider: Decider, before: Timeline, incidents: list[Incident]
+) -> None:
     """Count each incident under the mode that it has now turned out to be raised in."""
 
     def mode(timeline: Timeline, incident: Incident) -> str:
         return likeliest(trigger_at(timeline, incident, "late_mode", incident.time).mode)
 
     modes = ((one, mode(before, one), mode(batch.timeline, one)) for one in incidents)
-    move_arrivals(batch.connection, [(one, old, new) for one, old, new in modes if old != new])
+    moves = [(one, old, new) for one, old, new in modes if old != new]
+    move_arrivals(batch.connection, moves, decider.priority)
 
 
 def move_clock(

@@ -1,17 +1,22 @@
 """Check the derived rows that decisions depend on against what they were derived from."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 
 from sqlalchemy import ColumnElement, Connection, Text, exists, select, type_coerce
 
 from agent.canonical import digest
 from agent.encoding.encoder import Encoder
 from agent.errors import SituateError
+from agent.policy import Policy
+from agent.priorities import priority_of
 from agent.progress import Progress
 from store.audit.checks.notes import acknowledgement_problems, note_problems
 from store.db.database import Store
 from store.db.head import Head
-from store.db.schema import blocks, decisions, incidents, ongoing, revisions
+from store.db.packing import from_json
+from store.db.schema import blocks, decisions, incidents, ongoing, policies, revisions, seals
 from store.journal.ongoing import EARLIEST_CLEARS
 from store.ledger.fits import fits_between
 from store.models.blocks import encode_block, pack_block, unpack_block
@@ -22,6 +27,7 @@ def derived_problems(store: Store, progress: Progress) -> Iterator[str]:
     with store.read() as connection:
         yield from ongoing_problems(connection)
         yield from revision_problems(connection)
+        yield from priority_problems(connection)
         yield from note_problems(connection)
         yield from acknowledgement_problems(connection)
         fits = fits_between(connection, 0, Head.load(connection).size)
@@ -55,6 +61,25 @@ def ongoing_problems(connection: Connection, *conditions: ColumnElement[bool]) -
     for id, tracked, cleared, *times in connection.execute(query.execution_options(yield_per=500)):
         if tracked is None or cleared != min(filter(None, times), default=None):
             yield f"incident {id!r} is not open or cleared as its clears say"
+
+
+def priority_problems(connection: Connection) -> Iterator[str]:
+    """Check each decision's priority against its incident's fields and its policy."""
+    query = (
+        select(incidents.c.id, incidents.c.fields, incidents.c.key)
+        .add_columns(seals.c.policy, decisions.c.priority)
+        .join_from(decisions, incidents, incidents.c.number == decisions.c.incident)
+        .join(seals, seals.c.number == decisions.c.seal)
+        .where(incidents.c.fields.is_not(None))
+    )
+    bodies = {row.digest: row.body for row in connection.execute(select(policies))}
+    values = cache(lambda name: Policy.from_stored(bodies[name]).priority_values)
+    rows = connection.execute(query.execution_options(yield_per=500))
+    for id, fields, key, policy, stored in rows:
+        # A damaged row is named by the check of its fingerprint. A redaction may leave no priority.
+        with suppress(ValueError, TypeError, AttributeError, LookupError, SituateError):
+            if priority_of(from_json(fields), values(policy), key) not in (None, stored):
+                yield f"a decision on incident {id!r} has another priority than its fields give"
 
 
 def revision_problems(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[str]:

@@ -1,0 +1,43 @@
+"""Migrate to format 3, without changing anything that a fingerprint covers."""
+
+from contextlib import suppress
+
+import orjson
+import sqlalchemy as sa
+from alembic import op
+
+from agent.kinds import kind_of
+from agent.priorities import Priority, higher, priority_of
+from store.db.triggers import unguarded
+
+revision = "3"
+down_revision = "2"
+
+
+def upgrade() -> None:
+    _give_priorities()
+
+
+def _give_priorities() -> None:
+    """Earlier releases had no `priority_values`, so the known words alone decide."""
+    op.add_column("decisions", sa.Column("priority", sa.Text))
+    op.add_column("kinds", sa.Column("priority", sa.Text))
+    connection, by_incident = op.get_bind(), []
+    by_kind: dict[str, Priority | None] = {}
+    query = sa.text("SELECT number, asset, key, text, fields FROM incidents WHERE fields > ''")
+    for number, *parts in connection.execute(query, execution_options={"yield_per": 5000}):
+        # A damaged row may hold anything, and must still migrate so that `verify` can name it.
+        with suppress(ValueError, TypeError, AttributeError):
+            asset, key, text, fields = parts
+            if priority := priority_of(orjson.loads(fields), key=key):
+                by_incident.append({"number": number, "priority": priority})
+                kind = kind_of(asset, key, text)
+                by_kind[kind] = higher(priority, by_kind.get(kind))
+    if by_incident:
+        with unguarded(connection, sa.Table("decisions", sa.MetaData())):
+            change = "UPDATE decisions SET priority = :priority WHERE incident = :number"
+            connection.execute(sa.text(change), by_incident)
+        rows = [{"kind": kind, "priority": priority} for kind, priority in by_kind.items()]
+        connection.execute(
+            sa.text("UPDATE kinds SET priority = :priority WHERE kind = :kind"), rows
+        )
