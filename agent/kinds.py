@@ -33,7 +33,7 @@ def kind_of(asset: str, key: str | None, text: str) -> str:
         return kind
     text = unicodedata.normalize("NFKC", text)
     if key:
-        words, values = split_words(_VALUE.sub(" ", text)), []
+        words, values = split_words(without_values(text)), []
     else:
         words, values = split_words(text), _VALUE.findall(text)
     return f"k-{digest([asset, key, words, values])[:16]}"
@@ -46,6 +46,10 @@ def measured_values(text: str) -> list[float]:
     [-4.5, 1200.5, 95000.0]
     """
     return list(map(_number, _VALUE.findall(unicodedata.normalize("NFKC", text))))
+
+
+def without_values(text: str) -> str:
+    return _VALUE.sub(" ", text)
 
 
 def _number(written: str) -> float:
