@@ -1,0 +1,1 @@
+"""Which raise a clear ends."""
