@@ -50,7 +50,8 @@ def keep(
     for one, digest in zip(cut, digests, strict=True):
         if is_new := digest not in numbers:
             numbers[digest] = head.rejects = head.rejects + 1
-            rows.append((numbers[digest], digest, *one, live, stamp(now), None))
+            row = (numbers[digest], digest, *one, live, stamp(now), None, None)
+            rows.append(row[: len(_r)])
         kept.append((numbers[digest], is_new))
     insert_rows(connection, rejects, rows)
     return kept

@@ -1,4 +1,7 @@
-"""The usual spellings of dates and times. Where two readings are possible, neither is guessed."""
+"""The usual spellings of dates and times. Where two readings are possible, neither is guessed.
+
+Only a live record can settle that by itself, with the time of its arrival.
+"""
 
 import re
 import unicodedata
@@ -8,6 +11,7 @@ from itertools import pairwise
 from typing import Literal
 
 from agent.values import without_hour_24
+from streams.arrival import settled
 from streams.files.roles.mapping import FileMapping
 
 DateOrder = Literal["day-first", "month-first"]
@@ -32,6 +36,8 @@ _NO_DATE = re.compile(
 )
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 _SPREADSHEET_DAYS = range(20_000, 80_000)
+# The two readings of a date are at least 27 days apart, so only one can be this near.
+_NEAR_ARRIVAL = timedelta(days=13)
 
 
 class AmbiguousTime(ValueError):
@@ -87,12 +93,24 @@ def runs_backwards(moments: Iterable[datetime | None]) -> bool:
 
 class TimeReader:
     def __init__(self, mapping: FileMapping) -> None:
-        self._zone = mapping.zone
+        self._mapping, self._zone = mapping, mapping.zone
         self._order = mapping.date_order
         self._repeated_hour = mapping.repeated_hour
 
     def read(self, text: str) -> datetime | None:
         """Return the instant, or None for "no date". Raise ValueError if the text is neither."""
+        try:
+            return self._read(text)
+        except AmbiguousTime:
+            if self._order or len(orders := possible_orders(text)) < 2:
+                raise
+            mappings = (self._mapping.model_copy(update={"date_order": one}) for one in orders)
+            readings = (_or_none(TimeReader(mapping), text) for mapping in mappings)
+            if moment := settled(filter(None, readings), _NEAR_ARRIVAL):
+                return moment
+            raise
+
+    def _read(self, text: str) -> datetime | None:
         try:
             moment = self._as_spelt(text)
         except AmbiguousTime:
@@ -109,12 +127,17 @@ class TimeReader:
         gain = (first.utcoffset() or timedelta()) - (second.utcoffset() or timedelta())
         if gain < timedelta() and ":" in text:
             raise ValueError(f"{text!r} is skipped by a clock change in {self._zone} (--timezone)")
-        if gain > timedelta() and not self._repeated_hour:
+        if gain <= timedelta():
+            return first
+        # The setting is for old rows. It cannot be right for both of the hours as they pass.
+        if moment := settled((first, second), gain if self._repeated_hour else timedelta.max):
+            return moment
+        if not self._repeated_hour:
             raise AmbiguousTime(
                 f"{text!r} happened twice in {self._zone}, as the clocks went back: "
                 "pass --repeated-hour first or --repeated-hour second"
             )
-        return second if gain > timedelta() and self._repeated_hour == "second" else first
+        return second if self._repeated_hour == "second" else first
 
     def read_end(self, text: str, start: datetime) -> datetime | None:
         """Read when something ended. A time of day alone is the next such time from `start` on."""
@@ -220,6 +243,13 @@ class TimeReader:
             if season.tzname() == name:
                 return timezone(season.utcoffset() or timedelta())
         raise AmbiguousTime(f"{name} is short for more than one time zone: pass --timezone")
+
+
+def _or_none(reader: TimeReader, text: str) -> datetime | None:
+    try:
+        return reader.read(text)
+    except ValueError:
+        return None
 
 
 def _from_number(text: str) -> datetime:
