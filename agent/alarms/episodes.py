@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from agent.canonical import digest
 from agent.decisions import Action
+from agent.priorities import Priority, higher
 
 REPEAT_WINDOW = timedelta(minutes=15)
 DAY = timedelta(hours=24)
@@ -48,6 +49,8 @@ class Judged(NamedTuple):
     ongoing: bool
     live: bool = True  # Imported history makes episodes, but no news.
     earlier: tuple[Action, ...] = ()  # The actions of the incident's earlier revisions.
+    key: str | None = None
+    priority: Priority | None = None
 
 
 class Episode(NamedTuple):
@@ -72,6 +75,8 @@ class Episode(NamedTuple):
     ended: datetime | None = None
     acknowledged_at: datetime | None = None  # It may have lapsed; ask `acknowledgement`.
     acknowledged_by: str | None = None
+    key: str | None = None
+    priority: Priority | None = None  # The highest of its raises.
 
     @property
     def action(self) -> Action:
@@ -118,7 +123,7 @@ def raised(
     `opens` says that the incident is now open and loud, and was not before. `was_told` says that
     people have heard of this very incident.
     """
-    time, number, incident, kind, asset, text, mode, rank, ongoing, live, earlier = judged
+    time, number, incident, kind, asset, text, mode, rank, ongoing, live, earlier = judged[:11]
     old = episode or Episode(number, kind, asset, text, incident, mode, time, time, time)
     is_new = not earlier or episode is None or all(action == "quiet" for action in earlier)
     rises, is_back = rank > old.rank, opens and not old.open and old.has_cleared
@@ -144,6 +149,8 @@ def raised(
         None,
         None if rises else old.acknowledged_at,
         None if rises else old.acknowledged_by,
+        judged.key,
+        higher(old.priority, judged.priority),
     )
     return new, News(time, sort, new.number, kind, incident, rank) if sort else None
 

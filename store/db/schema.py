@@ -285,7 +285,7 @@ blocks = Table(
 
 # The remaining tables hold working state.
 
-# All but the last two columns are the fields of `agent.alarms.episodes.Episode`, in order.
+# All but `due` and `latest` are the fields of `agent.alarms.episodes.Episode`, in order.
 episodes = Table(
     "episodes",
     metadata,
@@ -300,11 +300,24 @@ episodes = Table(
     Column("acknowledged_by", Text),
     Column("due", Time),  # When time alone will next change it.
     Column("latest", Boolean, nullable=False),  # Whether its kind's next raise may join it.
+    Column("key", Key),
+    Column("priority", Text),
     Index("episodes_by_kind", "kind", "latest", "since"),
     Index("episodes_by_asset", "asset", "since"),
     _partial("episodes_due", "due", where="due IS NOT NULL"),
     _partial("episodes_unended", "ended", where="ended IS NULL"),
     _partial("episodes_one_off", "one_off_alert", where="one_off_alert IS NOT NULL"),
+)
+
+# How often each ruled kind has been raised in the period that began at `start`.
+raise_counts = Table(
+    "raise_counts",
+    metadata,
+    Column("kind", Key, primary_key=True),
+    Column("period", Key, primary_key=True),
+    Column("start", Time, nullable=False),
+    Column("count", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 # This table has a row for each open incident that is loud, or has been.
@@ -372,8 +385,10 @@ rejects = Table(
     Column("live", Boolean, nullable=False),
     Column("received_at", Time, nullable=False),
     Column("resolved_at", Time),
+    Column("origin", Key),  # The live source that it came from.
     UniqueConstraint("digest", name="rejects_by_digest"),
     _partial("rejects_left_out", "number", where="cause = 'truncated' AND resolved_at IS NULL"),
+    _partial("rejects_by_origin", "origin", "number", where="origin IS NOT NULL"),
 )
 
 # The outbox has one row for each batch. The last four columns are JSON lists.

@@ -109,6 +109,7 @@ def _row(one: Episode, latest: bool, window: timedelta) -> tuple[Any, ...]:
     return (
         *(*one[:6], stamp(one.since), stamp(one.last_raised), stamp(one.last_loud)),
         *(int(one.rank), int(one.told), *one[11:15], *marks, one.acknowledged_by, due, latest),
+        *one[21:],
     )
 
 

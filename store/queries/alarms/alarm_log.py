@@ -39,7 +39,7 @@ _NEWEST_IS_LIVE = (
 _WHEN = func.max(_d.time).over(partition_by=_d.incident, order_by=_d.revision).label("when")
 _JUDGED = (
     select(_WHEN, _d.number, _i.id, _i.asset, _i.key, _i.text, _i.fields, _d.mode, _d.action)
-    .add_columns(_i.ongoing, _o.cleared_at, IS_LATEST)
+    .add_columns(_i.ongoing, _o.cleared_at, IS_LATEST, _d.priority)
     .join_from(decisions, incidents, _i.number == _d.incident)
     .outerjoin(ongoing, _o.incident == _i.number)
     .order_by(_WHEN, _d.number)
@@ -83,10 +83,11 @@ def judged_in(
     actions: dict[str, tuple[Action, ...]] = {}  # Those of incidents with a revision to come.
     query = _JUDGED.where(_i.time >= period.start, _i.time < period.end, within(_i.asset, scope))
     with connection.execute(query, execution_options={"yield_per": _ROWS_AT_ONCE}) as rows:
-        for time, number, id, asset, key, text, fields, mode, action, lasts, cleared, last in rows:
+        for time, number, id, asset, key, text, fields, mode, action, *rest in rows:
+            lasts, cleared, last, priority = rest
             earlier = actions.pop(id, ())
             if not last:
                 actions[id] = (*earlier, action)
             kind, never_quiet = about(asset, key, text, fields)
             own = (time, number, id, kind, asset, text, mode, rank_of(action, never_quiet), lasts)
-            yield Judged(*own, earlier=earlier), cleared
+            yield Judged(*own, True, earlier, key, priority), cleared

@@ -61,11 +61,12 @@ class Episodes:
             rank = rank_of(one.action, one.number in batch.never_quiet)
             own = (time, one.number, id, one.kind, one.asset, one.text, one.mode, rank, one.ongoing)
             if not one.revision:
-                judged.append(Judged(*own, batch.live))
+                judged.append(Judged(*own, batch.live, (), one.key, one.priority))
                 continue
             state = states[id]._replace(open=one.ongoing and id not in clears)
             live = is_live(one, state, batch.live, batch.now)
-            judged.append(Judged(*own, live, tuple(state.actions[: one.revision])))
+            earlier = tuple(state.actions[: one.revision])
+            judged.append(Judged(*own, live, earlier, one.key, one.priority))
         return judged
 
     def _advance(self, loaded: Loaded) -> None:

@@ -220,3 +220,9 @@ def test_the_store_has_the_news_of_a_naive_model_however_events_are_batched(live
     found = [(news.kind, news.sort, news.rank) for news, _ in live.ask(queries.news_after, 0)]
     wanted = [(kind_of(PUMP, kind, TEXT), *rest) for _, kind, *rest in naive_news(raises)]
     assert sorted(found) == sorted(wanted)
+
+
+def test_an_episode_has_its_tag_and_the_highest_priority_of_its_raises(live):
+    for minute, priority in enumerate(["low", "major", "warning"]):
+        live.send(minute, alarm(priority, fields={"priority": priority}))
+    assert [(one.episode.key, one.episode.priority) for one in live.open()] == [("P1", "high")]

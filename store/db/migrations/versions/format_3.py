@@ -7,15 +7,34 @@ import sqlalchemy as sa
 from alembic import op
 
 from agent.kinds import kind_of
-from agent.priorities import Priority, higher, priority_of
+from agent.priorities import PRIORITIES, Priority, higher, priority_of
 from store.db.triggers import unguarded
 
 revision = "3"
 down_revision = "2"
 
+_BYTEWISE = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
 
 def upgrade() -> None:
     _give_priorities()
+    _tag_episodes()
+    op.add_column("rejects", sa.Column("origin", _BYTEWISE))
+    only = sa.text("origin IS NOT NULL")
+    op.create_index(
+        "rejects_by_origin",
+        "rejects",
+        ["origin", "number"],
+        sqlite_where=only,
+        postgresql_where=only,
+    )
+    op.create_table(
+        "raise_counts",
+        *(sa.Column(name, _BYTEWISE, primary_key=True) for name in ("kind", "period")),
+        sa.Column("start", _BYTEWISE, nullable=False),
+        sa.Column("count", sa.BigInteger, nullable=False),
+        sqlite_with_rowid=False,
+    )
 
 
 def _give_priorities() -> None:
@@ -40,4 +59,22 @@ def _give_priorities() -> None:
         rows = [{"kind": kind, "priority": priority} for kind, priority in by_kind.items()]
         connection.execute(
             sa.text("UPDATE kinds SET priority = :priority WHERE kind = :kind"), rows
+        )
+
+
+def _tag_episodes() -> None:
+    """Only an episode's first, latest and open incidents are known, so they give its priority."""
+    op.add_column("episodes", sa.Column("key", _BYTEWISE))
+    op.add_column("episodes", sa.Column("priority", sa.Text))
+    op.execute("UPDATE episodes SET key = (SELECT min(key) FROM kinds WHERE kind = episodes.kind)")
+    named = (
+        "SELECT number AS episode, incident FROM episodes "
+        "UNION ALL SELECT episode, incident FROM episode_members"
+    )
+    for priority in reversed(PRIORITIES):
+        own = f"SELECT number, incident FROM decisions WHERE priority = '{priority}'"
+        op.execute(
+            f"UPDATE episodes SET priority = '{priority}' WHERE number IN ("
+            f"SELECT number FROM ({own}) d UNION SELECT n.episode FROM ({named}) n "
+            f"JOIN incidents i ON i.id = n.incident JOIN ({own}) d ON d.incident = i.number)"
         )
