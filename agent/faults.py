@@ -5,10 +5,15 @@ from typing import Literal, NamedTuple
 
 from agent.canonical import show_time
 from agent.events import Clear, Incident
+from agent.limits import PATH_CHARACTERS
 
 FAULT_FIELD = "situate_fault"
 """An incident with this field can never go quiet, whatever the cases and rulings say."""
 FAULT_RULE = "Situate's own warning that it has lost sight of the plant"
+HAZARD_FIELD = "situate_hazard"
+"""The `never_quiet` rule that an unreadable record meets."""
+UNREAD = "situate-unread"
+_QUOTED_CHARACTERS = 500
 
 Health = Literal["up", "connecting", "silent", "down", "stopped"]
 
@@ -21,6 +26,17 @@ def fault(time: datetime, asset: str, key: str, text: str, **details: str) -> In
 
 def mended(time: datetime, asset: str, key: str) -> Clear:
     return Clear(time=time, asset=asset, key=key)
+
+
+class Origin(NamedTuple):
+    """A live way in, and the asset of the incident that says that it cannot be read."""
+
+    name: str
+    asset: str
+
+    @classmethod
+    def named(cls, name: str) -> "Origin":
+        return cls(name, f"situate/sources/{name}"[:PATH_CHARACTERS])
 
 
 class Watched(NamedTuple):
@@ -90,6 +106,20 @@ def gap(time: datetime, source: Watched, cause: str) -> Incident:
     text = f"Situate's source {source.name} has a gap, so alarms may have been missed"
     fields = {FAULT_FIELD: True, "cause": cause}
     return Incident(time=time, asset=source.asset, text=text, fields=fields)
+
+
+def unread(time: datetime, origin: Origin, words: str, cause: str, hazard: str | None) -> Incident:
+    """Return the incident that quotes a live record which Situate could not use."""
+    quote = " ".join(words[: 10 * _QUOTED_CHARACTERS].split()) or "(nothing)"
+    quote = quote if len(quote) <= _QUOTED_CHARACTERS else f"{quote[:_QUOTED_CHARACTERS]}..."
+    which = f", which has {hazard}" if hazard else ""
+    text = f"Situate cannot use this from {origin.name}{which}: {quote}"
+    details = {"cause": cause[: 4 * _QUOTED_CHARACTERS]} | ({HAZARD_FIELD: hazard} if hazard else {})
+    return fault(time, origin.asset, unread_key(origin.name), text, **details)
+
+
+def unread_key(name: str) -> str:
+    return f"{UNREAD}/{name}"
 
 
 def source_key(name: str) -> str:

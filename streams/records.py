@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Literal, NamedTuple
 
 from agent import limits
 from agent.events import Event, InvalidEvent, parse_event
+from agent.faults import Origin
 from agent.values import clean
+from streams.arrival import arrived_at, settled
 
 RejectCause = Literal[
     "empty",
@@ -44,6 +47,8 @@ class Record:
     problem: Problem | None = None
     first_stands: bool = False
     """Whether the source rewords an incident as it repeats it, so new content is no conflict."""
+    origin: Origin | None = None
+    """The live way in that it came by. If it is rejected, that raises an incident."""
 
     def content(self) -> bytes | None:
         """Return what arrived, in the form that is kept for correction."""
@@ -69,6 +74,28 @@ def read_record(raw: Raw, source: str, position: int, zone: tzinfo = UTC) -> Rec
         return Record(source, position, raw, parse_event(data, zone))
     except InvalidEvent as error:
         return bad_record(raw, source, position, "invalid", str(error))
+
+
+def read_live_record(
+    raw: Raw, source: str, position: int, zone: tzinfo, arrival: datetime
+) -> Record:
+    """Do as `read_record` does, and settle a local time in the hour that the clocks repeat."""
+    record = read_record(raw, source, position, zone)
+    if record.problem and isinstance(data := decode(raw) if type(raw) is bytes else raw, Mapping):
+        with suppress(TypeError, ValueError, OverflowError), arrived_at(arrival):
+            local = datetime.fromisoformat(data.get("time", ""))
+            first, second = (local.replace(tzinfo=local.tzinfo or zone, fold=n) for n in (0, 1))
+            if (first.utcoffset() or timedelta()) > (second.utcoffset() or timedelta()):
+                return read_record({**data, "time": settled((first, second))}, source, position, zone)
+    return record
+
+
+def coming_from(origin: Origin, records: Iterable[Record]) -> list[Record]:
+    """Mark the records as live, and return them."""
+    marked = list(records)
+    for record in marked:
+        record.origin = origin
+    return marked
 
 
 def decode(raw: bytes | None) -> dict[str, Any] | Problem:

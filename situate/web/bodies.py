@@ -2,15 +2,17 @@
 
 import json
 import secrets
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
 from agent import limits
+from agent.faults import Origin
 from situate.settings import Settings
 from situate.web.access import Caller
-from streams.records import Record, bad_record, read_record
+from streams.records import Record, bad_record, coming_from, read_live_record
 
 _SIGNED = ("mode", "amend", "case", "label", "retract", "ruling", "shelve", "ack", "note")
 """The event types that need the operate role and record their sender, as they change the ledger."""
@@ -54,13 +56,26 @@ def _parse(body: bytes, caller: Caller, settings: Settings) -> Posted:
     if len(items) > (most := settings.max_request_events):
         raise HTTPException(413, f"{len(items):,} events are over the limit of {most:,} a request")
     records, zone, may_be_large = [], settings.zone, len(body) > limits.RECORD_BYTES
+    now = datetime.now(UTC)
     for position, item in enumerate(items, start=1):
         is_object = isinstance(item, dict)
         raw = _signed(item, caller) if is_object else item
         if may_be_large or not is_object:  # As bytes, it gets the usual size and type checks.
             raw = json.dumps(raw, ensure_ascii=False).encode(errors="backslashreplace")
-        records.append(read_record(raw, source, position, zone))
+        records.append(read_live_record(raw, source, position, zone, now))
     return Posted(records, is_json=True)
+
+
+def mark_as_live(records: list[Record], caller: Caller) -> None:
+    """Leave out what a person sends from a screen, since that shows any refusal at once."""
+    origin = Origin.named(f"http/{caller.name}" if caller.name else "http")
+    coming_from(origin, (record for record in records if not _is_from_a_screen(record.raw)))
+
+
+def _is_from_a_screen(raw: object) -> bool:
+    if not isinstance(raw, dict) or raw.get("type") not in _SIGNED:
+        return False
+    return bool(raw.get("seen") or raw.get("submission"))
 
 
 def _signed(event: dict[str, Any], caller: Caller) -> dict[str, Any]:

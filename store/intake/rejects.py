@@ -24,6 +24,8 @@ class NewReject(NamedTuple):
     cause: str
     message: str
     raw: bytes | None
+    origin: str | None = None
+    """The live source whose incident it raises."""
 
 
 class KeptReject(NamedTuple):
@@ -50,7 +52,7 @@ def keep(
     for one, digest in zip(cut, digests, strict=True):
         if is_new := digest not in numbers:
             numbers[digest] = head.rejects = head.rejects + 1
-            row = (numbers[digest], digest, *one, live, stamp(now), None, None)
+            row = (numbers[digest], digest, *one[:-1], live, stamp(now), None, one.origin)
             rows.append(row[: len(_r)])
         kept.append((numbers[digest], is_new))
     insert_rows(connection, rejects, rows)
@@ -64,6 +66,17 @@ def waiting_rejects(connection: Connection) -> Iterator[KeptReject]:
     while page := connection.execute(query.where(_r.number > after).limit(_PAGE)).all():
         yield from (KeptReject(*row) for row in page)
         after = page[-1].number
+
+
+def last_from(connection: Connection, origin: str) -> datetime | None:
+    """Return when a live source last gave a reject."""
+    query = select(_r.received_at).where(_r.origin == origin).order_by(_r.number.desc())
+    return connection.scalar(query.limit(1))
+
+
+def origins_waiting(connection: Connection) -> set[str]:
+    query = select(_r.origin).where(_r.origin.is_not(None), _WAITING).distinct()
+    return set(connection.scalars(query))
 
 
 def count_waiting(connection: Connection) -> int:

@@ -19,13 +19,15 @@ from agent.alarms.firings import AlertHistory, Listing, Placement, place_firing,
 from agent.canonical import digest, show_time
 from agent.errors import SituateError
 from agent.events import describe
+from agent.faults import Origin
 from agent.values import Time
 from store.delivery.alerts import KEY_PREFIX
 from streams.alertmanager import OWN_LABEL
-from streams.records import Record, bad_record, read_record
+from streams.records import Record, bad_record, coming_from, read_record
 
 SOURCE = "alertmanager"
 NO_ASSET = "unassigned"
+_ORIGIN = Origin.named(SOURCE)
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _TIME = TypeAdapter[datetime](Time)
 
@@ -115,7 +117,7 @@ class Notification:
             for position, alert in self._alerts.items()
             for event in _events(alert, mapping, known)
         ]
-        return sorted(good + self._bad, key=lambda record: record.position)
+        return sorted(coming_from(_ORIGIN, good + self._bad), key=lambda record: record.position)
 
 
 def alert_key(labels: Mapping[str, str]) -> str:
@@ -124,7 +126,7 @@ def alert_key(labels: Mapping[str, str]) -> str:
 
 def oversize(limit: int, now: datetime) -> Record:
     """Return the record of a group that was too large to read. An hour's groups share one."""
-    return bad_record(
+    record = bad_record(
         {"limit": limit, "hour": f"{now:%Y-%m-%dT%H}Z"},
         SOURCE,
         1,
@@ -132,6 +134,7 @@ def oversize(limit: int, now: datetime) -> Record:
         f"Alertmanager sent a group of over {limit:,} bytes, so none of its alerts was judged; "
         "add labels to the route's group_by, or raise max_alert_group_bytes",
     )
+    return replace(record, origin=_ORIGIN)
 
 
 def _events(alert: _Alert, mapping: AlertMapping, known: Known) -> Iterator[dict[str, Any]]:

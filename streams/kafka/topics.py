@@ -17,6 +17,8 @@ class TopicRecord(Protocol):
     topic: str
     partition: int
     offset: int
+    timestamp: int
+    """In milliseconds."""
     value: bytes | None
 
 

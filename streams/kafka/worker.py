@@ -21,7 +21,7 @@ from streams.kafka.publisher import Publisher
 from streams.kafka.topics import TopicRecord
 from streams.kafka.watchdog import Watchdog
 from streams.processing.processor import Processor
-from streams.records import read_record
+from streams.records import Record, read_live_record
 from streams.runtime.runtime import Runtime
 
 log = logging.getLogger(__name__)
@@ -137,12 +137,17 @@ class Worker:
         runner.close()
 
     def _store(self, messages: Sequence[TopicRecord]) -> None:
-        zone = self._zone
-        records = [
-            read_record(m.value, f"{m.topic}/{m.partition}", m.offset, zone) for m in messages
-        ]
+        records = list(map(self._record, messages))
         self._patiently(lambda: self._processor.process(records, share=True))
         self._metrics.consumed(len(records))
+
+    def _record(self, message: TopicRecord) -> Record:
+        # The topic's own timestamp is the same for each delivery, so a repeat gets the same time.
+        sent = _EPOCH + timedelta(milliseconds=min(message.timestamp, _LATEST_MILLISECONDS))
+        source = f"{message.topic}/{message.partition}"
+        record = read_live_record(message.value, source, message.offset, self._zone, sent)
+        record.origin = self._origins[message.topic]
+        return record
 
     def _published(self) -> bool:
         return self._patiently(lambda: self._runtime.flush(Publisher.name, 1))

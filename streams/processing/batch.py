@@ -8,6 +8,8 @@ from datetime import UTC, datetime, timedelta
 
 from agent import limits
 from agent.alarms.episodes import REPEAT_WINDOW, News
+from agent.events import Incident
+from agent.faults import Origin
 from agent.judging.rulings import Rulebook
 from agent.modes.timeline import Timeline
 from agent.values import clean
@@ -75,7 +77,13 @@ class Batch:
             seal.chain(self.connection)
 
     def reject(self, record: Record, cause: RejectCause, message: str) -> None:
+        if cause == "conflict" and type(record.event) is Incident:
+            record.origin = None  # It is judged under another id, so no alarm is lost.
         self._refused.append((record, cause, message))
+
+    def origins_of_rejects(self) -> set[Origin]:
+        """Return the live sources of the rejects that have not been kept yet."""
+        return {record.origin for record, _, _ in self._refused if record.origin and self.live}
 
     def has_refused(self, record: Record) -> bool:
         """Return whether the record that was just handled has been rejected."""
@@ -110,17 +118,22 @@ class Batch:
             names.forget_unused(self.connection, *self._doubted.popitem())
         self._names.clear()
 
-    def keep_rejects(self) -> None:
+    def keep_rejects(self) -> list[tuple[Record, Reject]]:
         refused, self._refused = self._refused, []
         refused.sort(key=lambda item: (item[0].source, item[0].position))
         new = [
-            NewReject(clean(record.source), record.position, cause, message, record.content())
+            NewReject(
+                *(clean(record.source), record.position, cause, message, record.content()),
+                origin=record.origin.name if record.origin and self.live else None,
+            )
             for record, cause, message in refused
         ]
-        kept = keep(self.connection, self.head, new, self.now, self.live)
-        for one, (_, cause, _), (number, is_new) in zip(new, refused, kept, strict=True):
+        kept, found = keep(self.connection, self.head, new, self.now, self.live), []
+        for one, (record, cause, _), (number, is_new) in zip(new, refused, kept, strict=True):
             reject = Reject(number, one.source, one.position, cause, one.message, is_new)
             self.outcome.rejects.append(reject)
+            found.append((record, reject))
+        return found
 
     def finish(self) -> None:
         """Write all that is numbered in the order of commits, and then the head."""

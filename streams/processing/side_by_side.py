@@ -23,8 +23,11 @@ from streams.records import Record
 
 
 def may_share(records: Sequence[Record]) -> bool:
-    """Return whether the records alone allow it. A reject does no harm."""
-    return all(one.problem or type(one.event) is Incident or _is_plain(one) for one in records)
+    """Return whether the records alone allow it. A live reject may raise an incident."""
+    return all(
+        type(one.event) is Incident or _is_plain(one) or (one.problem and not one.origin)
+        for one in records
+    )
 
 
 def changes_between(timeline: Timeline, rulebook: Rulebook, since: datetime, to: datetime) -> bool:

@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from agent.errors import SituateError
 from agent.events import Signal
-from agent.faults import Watched, gap
+from agent.faults import Origin, Watched, gap
 from agent.values import clean
 from store.db.database import Connection, StoreUnavailable
 from store.delivery import sources
 from store.delivery.sources import Turn
 from streams.processing.processor import Processor
-from streams.records import Record, event_record
+from streams.records import Record, coming_from, event_record
 from streams.runtime.duties import Duty, why
 from streams.runtime.sources import WAIT_SECONDS, Reading, Source
 
@@ -77,7 +77,9 @@ class SourceReader(Duty):
         sources.register(connection, self._watched, kind, address, self._processor.now())
 
     def _take(self, reading: Reading) -> None:
-        self._heard |= reading.heard or bool(reading.records)
+        coming_from(Origin(self._watched.name, self._watched.asset), reading.records)
+        # A reject is no sign of life.
+        self._heard |= any(r.event for r in reading.records) if reading.records else reading.heard
         if reading.records or reading.standing or reading.gap:
             while not self._process(reading):
                 pass

@@ -6,6 +6,7 @@ import re
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -86,7 +87,10 @@ class _Committed(Observer):
 
     def committed(self, outcome: Outcome) -> None:
         if outcome.decisions or outcome.rejects or outcome.notices:
-            self._waiting.put(outcome)
+            # The incident that a reject raises is no part of a reply, but it belongs on screen.
+            replied = {decision.number for decision in outcome.decisions}
+            others = [decision for decision in outcome.made if decision.number not in replied]
+            self._waiting.put(replace(outcome, decisions=outcome.decisions + others))
 
     def outcomes(self, *, wait: bool) -> Iterator[Outcome]:
         while wait or not self._waiting.empty():

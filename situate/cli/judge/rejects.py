@@ -1,4 +1,5 @@
-from datetime import UTC, datetime
+from collections.abc import Iterable
+from functools import partial
 from itertools import groupby, islice
 from typing import get_args
 
@@ -9,7 +10,7 @@ from agent.errors import SituateError
 from situate.cli.options import json_option, model_options, store_options
 from situate.cli.output import clipped, counted, print_json, report, tell
 from situate.settings import Settings
-from situate.wiring import make_processor
+from situate.wiring import make_processor, open_processor
 from store.db.database import Store
 from store.intake.rejects import (
     KeptReject,
@@ -22,6 +23,7 @@ from store.intake.rejects import (
 from streams.files.corrections import Correction, as_line, read_corrections
 from streams.files.roles.mapping import checked_mapping
 from streams.processing.processor import Clock, Processor
+from streams.processing.unread import end_unread
 from streams.records import BATCH_RECORDS
 
 _SHOWN = 50
@@ -112,16 +114,25 @@ def resend(
 @rejects.command()
 @click.argument("numbers", metavar="NUMBER...", nargs=-1, type=click.IntRange(1, 2**62))
 @click.option("--all", "everything", is_flag=True, help="Dismiss all that wait.")
-@store_options
+@model_options
 def dismiss(numbers: tuple[int, ...], everything: bool, settings: Settings) -> None:
     """Take rejects off the list without processing them."""
     if bool(numbers) == everything:
         raise click.UsageError("Give the rejects' numbers, or --all.")
-    with Store.open(settings.db, create=False) as store, store.transaction() as connection:
-        if unknown := sorted(set(numbers) - still_waiting(connection, numbers)):
-            raise SituateError(f"no reject {unknown[0]} is waiting; nothing was dismissed")
-        dismissed = resolve(connection, numbers or None, datetime.now(UTC))
+    with open_processor(settings, live=True, create=False) as processor:
+        with processor.store.read() as connection:
+            if unknown := sorted(set(numbers) - still_waiting(connection, numbers)):
+                raise SituateError(f"no reject {unknown[0]} is waiting; nothing was dismissed")
+        dismissed = _resolve(processor, numbers or None)
     tell(f"Dismissed {counted(dismissed, 'reject')}.")
+
+
+def _resolve(processor: Processor, numbers: Iterable[int] | None) -> int:
+    """Take rejects off the list, and end the incident of each source that has no others."""
+    with processor.transaction() as batch:
+        resolved = resolve(batch.connection, numbers, batch.now)
+        end_unread(batch, partial(processor.take, batch))
+    return resolved
 
 
 def _resend(processor: Processor, batch: list[Correction], as_json: bool) -> int:
@@ -132,7 +143,6 @@ def _resend(processor: Processor, batch: list[Correction], as_json: bool) -> int
     good = [(number, record) for number, record in batch if number and record.event]
     outcome = processor.process([record for _, record in good])
     # A record refused again is kept as a new reject, so the old reject can go either way.
-    with processor.store.transaction() as connection:
-        resolve(connection, [number for number, _ in good], processor.now())
+    _resolve(processor, [number for number, _ in good])
     report(outcome, as_json)
     return len(good) - len(outcome.rejects)

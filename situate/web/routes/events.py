@@ -9,7 +9,7 @@ from agent.modes.timeline import FOREVER, Span
 from situate.web import shapes
 from situate.web.alert_groups import read_alert_group
 from situate.web.backend import Backend, Operating, answer, backend_of, caller_of
-from situate.web.bodies import read_events
+from situate.web.bodies import mark_as_live, read_events
 from store.intake import names
 from store.journal.decisions import revisions_of
 from streams.processing.batcher import Reply
@@ -35,6 +35,7 @@ async def send_events(request: Request) -> Response:
     backend, caller = backend_of(request), caller_of(request)
     caller.require("send", "send events")
     records, is_json = await read_events(request, caller, backend.settings)
+    mark_as_live(records, caller)
     reply = await backend.batcher.submit(records)
     if is_json:
         return answer(_shown(reply))
