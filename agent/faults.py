@@ -114,7 +114,9 @@ def unread(time: datetime, origin: Origin, words: str, cause: str, hazard: str |
     quote = quote if len(quote) <= _QUOTED_CHARACTERS else f"{quote[:_QUOTED_CHARACTERS]}..."
     which = f", which has {hazard}" if hazard else ""
     text = f"Situate cannot use this from {origin.name}{which}: {quote}"
-    details = {"cause": cause[: 4 * _QUOTED_CHARACTERS]} | ({HAZARD_FIELD: hazard} if hazard else {})
+    details = {"cause": cause[: 4 * _QUOTED_CHARACTERS]} | (
+        {HAZARD_FIELD: hazard} if hazard else {}
+    )
     return fault(time, origin.asset, unread_key(origin.name), text, **details)
 
 

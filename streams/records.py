@@ -86,7 +86,9 @@ def read_live_record(
             local = datetime.fromisoformat(data.get("time", ""))
             first, second = (local.replace(tzinfo=local.tzinfo or zone, fold=n) for n in (0, 1))
             if (first.utcoffset() or timedelta()) > (second.utcoffset() or timedelta()):
-                return read_record({**data, "time": settled((first, second))}, source, position, zone)
+                return read_record(
+                    {**data, "time": settled((first, second))}, source, position, zone
+                )
     return record
 
 

@@ -66,16 +66,10 @@ def _parse(body: bytes, caller: Caller, settings: Settings) -> Posted:
     return Posted(records, is_json=True)
 
 
-def mark_as_live(records: list[Record], caller: Caller) -> None:
-    """Leave out what a person sends from a screen, since that shows any refusal at once."""
-    origin = Origin.named(f"http/{caller.name}" if caller.name else "http")
-    coming_from(origin, (record for record in records if not _is_from_a_screen(record.raw)))
-
-
-def _is_from_a_screen(raw: object) -> bool:
-    if not isinstance(raw, dict) or raw.get("type") not in _SIGNED:
-        return False
-    return bool(raw.get("seen") or raw.get("submission"))
+def mark_as_live(records: list[Record], request: Request, caller: Caller) -> None:
+    """Leave out what a browser sends, since the console shows a person any refusal at once."""
+    if "origin" not in request.headers:
+        coming_from(Origin.named(f"http/{caller.name}" if caller.name else "http"), records)
 
 
 def _signed(event: dict[str, Any], caller: Caller) -> dict[str, Any]:

@@ -52,8 +52,7 @@ def keep(
     for one, digest in zip(cut, digests, strict=True):
         if is_new := digest not in numbers:
             numbers[digest] = head.rejects = head.rejects + 1
-            row = (numbers[digest], digest, *one[:-1], live, stamp(now), None, one.origin)
-            rows.append(row[: len(_r)])
+            rows.append((numbers[digest], digest, *one[:-1], live, stamp(now), None, one.origin))
         kept.append((numbers[digest], is_new))
     insert_rows(connection, rejects, rows)
     return kept

@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from datetime import tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import Protocol, TypeVar
 
 from aiokafka.errors import KafkaError
 
 from agent.errors import SituateError
+from agent.faults import Origin
 from store.db.database import StoreUnavailable
 from streams.kafka.cluster import BrokerError, Cluster
 from streams.kafka.engine import Engine
@@ -81,6 +82,7 @@ class Worker:
         stall_seconds: float,
     ) -> None:
         self._cluster = cluster
+        self._origins = {topic: Origin.named(f"kafka/{topic}") for topic in cluster.topics}
         self._processor = processor
         self._runtime = runtime
         self._metrics = metrics
@@ -143,7 +145,7 @@ class Worker:
 
     def _record(self, message: TopicRecord) -> Record:
         # The topic's own timestamp is the same for each delivery, so a repeat gets the same time.
-        sent = _EPOCH + timedelta(milliseconds=min(message.timestamp, _LATEST_MILLISECONDS))
+        sent = datetime.fromtimestamp(min(max(message.timestamp / 1000, 0), 2**33), UTC)
         source = f"{message.topic}/{message.partition}"
         record = read_live_record(message.value, source, message.offset, self._zone, sent)
         record.origin = self._origins[message.topic]

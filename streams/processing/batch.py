@@ -77,8 +77,10 @@ class Batch:
             seal.chain(self.connection)
 
     def reject(self, record: Record, cause: RejectCause, message: str) -> None:
-        if cause == "conflict" and type(record.event) is Incident:
-            record.origin = None  # It is judged under another id, so no alarm is lost.
+        event = record.event
+        # Such an incident is judged under another id, and a submission is answered as a conflict.
+        if cause == "conflict" and (type(event) is Incident or getattr(event, "seen", None)):
+            record.origin = None
         self._refused.append((record, cause, message))
 
     def origins_of_rejects(self) -> set[Origin]:

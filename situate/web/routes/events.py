@@ -35,7 +35,7 @@ async def send_events(request: Request) -> Response:
     backend, caller = backend_of(request), caller_of(request)
     caller.require("send", "send events")
     records, is_json = await read_events(request, caller, backend.settings)
-    mark_as_live(records, caller)
+    mark_as_live(records, request, caller)
     reply = await backend.batcher.submit(records)
     if is_json:
         return answer(_shown(reply))
