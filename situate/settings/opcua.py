@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field, SecretStr
 
+from agent.policy import Policy
 from situate.settings.files import FileSettings
 from situate.settings.sources import SignedInSource
 from streams.opcua.access import Access
@@ -23,7 +24,8 @@ class OpcUaServer(SignedInSource, Selection, Access):
         with self.needing("opcua"):
             from streams.opcua.source import OpcUaSource
         expects_news = self.silent_seconds is not None
-        return OpcUaSource(self.name, self.access(), self, store, expects_news=expects_news)
+        policy = Policy(**{name: value for name, value in site if name in Policy.model_fields})
+        return OpcUaSource(self.name, self.access(), self, store, policy, expects_news=expects_news)
 
 
 class OpcUaSettings(BaseModel):

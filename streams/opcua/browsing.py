@@ -110,7 +110,7 @@ def _found(
 async def active_alarms(
     name: str, access: Access, selection: Selection, called: str
 ) -> list[Condition]:
-    """Return the active conditions, as the source of this name would take them."""
+    """Return the active conditions, as the source of this name would read them."""
     only_alarms = selection.model_copy(update={"alarms": True, "signals": {}})
     latest: dict[str, Condition] = {}
     async with aclosing(arrivals(name, access, only_alarms, called)) as sent:

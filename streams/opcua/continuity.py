@@ -35,8 +35,8 @@ class Continuity:
         self._due = max(self._due, now + self._patience)
         self._tries += 1
 
-    def check(self, events: Iterable[Notice | None], more: bool, now: float) -> list[Notice]:
-        """Return one message's notices. None stands for an event that is about no condition.
+    def check(self, events: Iterable[Notice], more: bool, now: float) -> list[Notice]:
+        """Return one message's notices.
 
         Some servers drop events from a full queue and do not say so. The end of a refresh is
         therefore held back until the server has no `more`, and has sent less than a full queue.
@@ -46,7 +46,7 @@ class Continuity:
             self._backlog += 1
             if isinstance(notice, RefreshEnd):
                 self._end = notice if self._started else None
-            elif notice is not None:
+            else:
                 passed.append(notice)
                 self._note(notice, now)
         # To a server, a size of 0 or 1 means its default or its least, and not that number.

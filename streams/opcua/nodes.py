@@ -10,6 +10,7 @@ from asyncua.ua.ua_binary import nodeid_to_binary
 
 from agent import limits
 from agent.canonical import digest
+from agent.events import Incident
 from agent.values import Fields, clean
 from streams.opcua.access import OpcUaError
 from streams.opcua.conditions import Condition
@@ -17,12 +18,20 @@ from streams.opcua.refreshes import Gap, Notice, RefreshEnd, RefreshStart
 
 _IDS = ua.ObjectIds
 _LIMITS = ("HighHigh", "LowLow", "High", "Low")
+_SUPPRESSIONS = ("SuppressedOrShelved", "SuppressedState/Id", "OutOfServiceState/Id")
 # The fields that are asked of each event, under the types that declare them.
 _SELECTED = {
-    _IDS.BaseEventType: ("EventType", "SourceNode", "SourceName", "Time", "Message", "Severity"),
+    _IDS.BaseEventType: (
+        *("EventId", "EventType", "SourceNode", "SourceName"),
+        *("Time", "Message", "Severity"),
+    ),
     # The empty path stands for the condition's own id.
-    _IDS.ConditionType: ("", "ConditionName", "BranchId", "Retain", "EnabledState/Id", "Quality"),
-    _IDS.AlarmConditionType: ("ActiveState/Id", "ActiveState/TransitionTime"),
+    _IDS.ConditionType: (
+        *("", "ConditionName", "BranchId", "Retain"),
+        *("EnabledState/Id", "Quality", "LastSeverity"),
+    ),
+    _IDS.AcknowledgeableConditionType: ("AckedState/Id", "ConfirmedState/Id"),
+    _IDS.AlarmConditionType: ("ActiveState/Id", "ActiveState/TransitionTime", *_SUPPRESSIONS),
     _IDS.ExclusiveLimitAlarmType: ("LimitState/CurrentState",),
     _IDS.NonExclusiveLimitAlarmType: tuple(f"{limit}State/Id" for limit in _LIMITS),
 }
@@ -93,8 +102,7 @@ class EventReader:
         nodes = (each.Value for each in variants if isinstance(each.Value, ua.NodeId))
         return all(node.NamespaceIndex < len(self.namespaces) for node in nodes)
 
-    def read(self, variants: Sequence[ua.Variant], now: datetime) -> Notice | None:
-        """Return None for an event that is about no condition, such as an audit event."""
+    def read(self, variants: Sequence[ua.Variant], now: datetime) -> Notice:
         event = _Fields(zip(_PATHS, map(plain_value, variants), strict=False))
         time, kind = known_time(event.get("Time")) or now, event.node("EventType")
         if kind == ua.NodeId(_IDS.RefreshStartEventType):
@@ -106,8 +114,9 @@ class EventReader:
         retained, active = event.of("Retain", bool), event.of("ActiveState/Id", bool)
         enabled = event.of("EnabledState/Id", bool)
         if retained is None and active is None and enabled is None:
-            return None
-        fields = event.evidence()
+            return self._one_off(event, time, now)
+        fields, acknowledged = event.evidence(), event.of("AckedState/Id", bool)
+        since = known_time(event.get("ActiveState/TransitionTime"))
         return Condition(
             key=self._key(event),
             asset=self._asset_of(event.source_name()),
@@ -115,12 +124,29 @@ class EventReader:
             time=time,
             # A condition that is no alarm has no active state, and stands while it is retained.
             active=retained is not False if active is None else active,
-            active_since=known_time(event.get("ActiveState/TransitionTime")),
+            active_since=since,
             good="quality" not in fields,
             enabled=enabled is not False,
             is_branch=event.node("BranchId") is not None,
             fields=fields,
             source_name=event.source_name(),
+            retained=bool(retained),
+            unacknowledged=acknowledged is False,
+            answers=1 + bool(event.of("ConfirmedState/Id", bool)) if acknowledged else 0,
+            suppressed=any(event.of(path, bool) for path in _SUPPRESSIONS),
+            stamp=str(since or known_time(event.get("Time")) or ""),
+        )
+
+    def _one_off(self, event: "_Fields", time: datetime, now: datetime) -> Incident:
+        key, text, own = self._key(event), event.wording(), event.of("EventId", bytes)
+        return Incident(
+            # An event that reaches the notifier by two paths comes twice, with one EventId.
+            id=f"i-{digest([key, time, text, own.hex() if own else now])[:20]}",
+            time=min(time, now),
+            asset=self._asset_of(event.source_name()),
+            text=text,
+            key=key,
+            fields=event.evidence(),
         )
 
     def _key(self, event: "_Fields") -> str:
@@ -166,8 +192,11 @@ class _Fields(dict[str, Any]):
 
     def evidence(self) -> Fields:
         quality = self.of("Quality", ua.StatusCode)
+        severity = self.of("Severity", int) or 0
+        if self.of("ActiveState/Id", bool) is False:  # Some servers lower it as the alarm ends.
+            severity = max(severity, self.of("LastSeverity", int) or 0)
         fields = {
-            "severity": self.of("Severity", int),
+            "severity": severity,
             "limit": self.limit(),
             "quality": None if quality is None or quality.is_good() else quality.name,
         }

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
+from agent.canonical import digest
 from agent.events import Clear, Incident
-from streams.opcua.conditions import Condition, Standing, Step, end, follow
+from streams.opcua.conditions import Condition, Standing, Step, follow, follow_branch, omit, seen_of
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,8 @@ class Gap:
     why: str
 
 
-Notice = Condition | RefreshStart | RefreshEnd | Gap
+Notice = Condition | Incident | RefreshStart | RefreshEnd | Gap
+"""An incident stands for an event that is no condition, and so has no end."""
 
 Named = Mapping[str, datetime]
 """The latest time of each condition that has been named since a refresh began."""
@@ -36,12 +38,20 @@ class Followed(NamedTuple):
     events: list[Incident | Clear]
     named: Named | None
     """This is None unless a refresh is under way and none of it has been lost."""
+    standings: Mapping[str, Standing]
+
+
+def kept_as(condition: Condition) -> str:
+    """Return the key under which an event is remembered. Each branch has one of its own."""
+    if not condition.is_branch:
+        return condition.key
+    return f"opcua/branch {digest([condition.key, condition.stamp])[:20]}"
 
 
 def read_notices(
     notices: Iterable[Notice], known: Mapping[str, Standing], so_far: Named | None, now: datetime
 ) -> Followed:
-    """Follow the notices in order. `known` must hold those they name, and all that are open."""
+    """Follow the notices in order. `known` must hold those they name, and all that may end."""
     standings, events = dict(known), []
     named = None if so_far is None else dict(so_far)
 
@@ -57,17 +67,20 @@ def read_notices(
                 named = None
             case RefreshEnd(time) if named is not None:
                 for key in sorted(standings.keys() - named.keys()):
-                    take(key, end(standings[key], time, now))
+                    take(key, omit(standings[key], time, now))
                 named = None
-            case Condition(key=key, is_branch=False):
-                standing = standings.get(key, Standing())
-                if named is None or standing.open:
-                    # Only a refresh tells of a start that is earlier than its event.
-                    notice = replace(notice, active_since=None)
+            case Incident():
+                events.append(notice)
+            case Condition(key=key):
+                own, standing = kept_as(notice), standings.get(key, Standing())
                 if named is not None:
                     # A live event can overtake the refresh's copy of the state before it.
-                    if notice.time < named.get(key, notice.time):
+                    if notice.time < named.get(own, notice.time):
                         continue
-                    named[key] = notice.time
-                take(key, follow(standing, notice, now))
-    return Followed(events, named)
+                    named[own], notice = notice.time, replace(notice, refreshed=True)
+                if not notice.is_branch:
+                    take(key, follow(standing, notice, now))
+                elif not standings.get(own, Standing()).seen:
+                    standings[own] = Standing(seen=seen_of(notice))
+                    take(key, follow_branch(standing, notice, now))
+    return Followed(events, named, standings)

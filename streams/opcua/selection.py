@@ -9,6 +9,8 @@ from agent.values import Asset, Id
 from streams.opcua.assets import check_patterns
 
 SERVER_OBJECT = "i=2253"
+SEVERE = 601
+"""The least severity that has high priority."""
 _NODE_ID = re.compile(r"(ns=[0-9]{1,5};|nsu=[^;]+;)?(i=[0-9]{1,10}|[sgb]=.+)", re.DOTALL)
 
 
@@ -31,6 +33,12 @@ class Selection(BaseModel):
     )
     asset: Asset | None = Field(
         default=None, description="Where other alarms go. By default, below the source's name."
+    )
+    event_severity: int = Field(
+        default=SEVERE,
+        ge=1,
+        le=1001,
+        description="The least severity at which an event that is no condition is an incident.",
     )
     signals: dict[Id, NodeName] = Field(default={}, description="The variable of each signal.")
     refresh_seconds: float = Field(

@@ -109,11 +109,12 @@ def alarms(server: str, as_json: bool, **given: str | None) -> None:
     for alarm in sorted(active, key=lambda alarm: (alarm.asset, alarm.key)):
         since = alarm.active_since or alarm.time
         if as_json:
-            names = ("source_name", "asset", "key", "text", "fields")
+            names = ("source_name", "asset", "key", "text", "fields", "suppressed")
             print_json({name: getattr(alarm, name) for name in names} | {"time": show_time(since)})
         else:
             what = f"{alarm.source_name} → {alarm.asset}  {clipped(alarm.text, 70)}"
-            click.echo(printable(f"{short_time(since)}  {what}"))
+            note = "  (suppressed on the server)" if alarm.suppressed else ""
+            click.echo(printable(f"{short_time(since)}  {what}{note}"))
     tell(f"{counted(len(active), 'active alarm')}.")
 
 

@@ -64,7 +64,7 @@ def test_an_alarm_that_was_already_active_dates_from_its_start_and_never_from_th
 
 
 steps = st.tuples(
-    st.sampled_from(["raise", "raise", "drop", "drop", "reword", "outage", "commit"]),
+    st.sampled_from(["raise", "raise", "drop", "drop", "ease", "worsen", "outage", "commit"]),
     st.sampled_from("abc"),
     # The server's clock may stand still, jump back, or be far ahead.
     st.sampled_from([0, 0, 1, 2, -30, 10**9]),
@@ -96,41 +96,43 @@ def test_open_incidents_equal_the_active_conditions_whatever_the_clock_and_the_o
             active.pop(name, None)
             sent.append(condition(name, False, seconds))
         elif step == "raise" or name in active:
-            starts += name not in active
-            active[name] = condition(name, True, seconds, fields={"severity": place})
+            starts += name not in active or step == "worsen"
+            severity = 500 + place if step == "worsen" else 500 - place
+            active[name] = condition(name, True, seconds, fields={"severity": severity})
             sent.append(active[name])
     stored = len(alarms_in(store)) - before
     assert stored <= starts if any(step[0] == "outage" for step in steps) else stored == starts
 
 
-def test_a_quiet_alarm_that_is_reworded_with_a_hazard_is_raised_once(store, live):
+def test_a_quiet_alarm_that_gains_a_hazard_is_raised_once_even_as_it_is_acknowledged(store, live):
     send(live, mode("shutdown", ago=10**7) | {"time": at(-100).isoformat()})
     translator = Translator("dcs", store, {}, False)
 
-    def take(text, active=True):
-        notices = [condition(active=active, asset=ASSET, text=text)]
+    def take(text, active=True, answers=0):
+        notices = [condition(active=active, asset=ASSET, text=text, answers=answers)]
         return live.process(translator.reading([Arrival(NOW, notices)]).records)
 
     [first] = take("pump offline").made
     assert first.action == "quiet"
-    assert not take("pump offline today").made
-    [raised] = take("pump offline, fire").made
+    assert not take("pump offline today", answers=1).made
+    [raised] = take("pump offline, fire", answers=2).made
     assert raised.action != "quiet"
-    assert not take("pump offline, fire").decisions
-    assert set(take("normal", False).cleared) == {first.incident, raised.incident}
+    assert not take("pump offline, fire", answers=2).decisions
+    assert take("normal", False).cleared == [raised.incident]
+    assert not open_in(store)
 
 
 def test_the_end_of_a_refresh_waits_until_the_server_has_no_more():
     continuity = Continuity(queue_size=5, patience=10, every=300)
     assert continuity.check([START, END], True, 0) == [START]
-    assert continuity.check([None], False, 0) == [END]
+    assert continuity.check([], False, 0) == [END]
     assert (continuity.wants_refresh(299), continuity.wants_refresh(300)) == (False, True)
 
 
 def test_a_backlog_as_long_as_the_queue_voids_a_refresh():
     continuity = Continuity(queue_size=5, patience=10, every=300)
-    passed = continuity.check([START, END], True, 0) + continuity.check([None] * 3, False, 0)
-    assert [type(notice) for notice in passed] == [RefreshStart, Gap]
+    passed = continuity.check([START, END], True, 0) + continuity.check([condition()] * 3, False, 0)
+    assert [type(notice) for notice in passed] == [RefreshStart, *[Condition] * 3, Gap]
     assert "was full" in continuity.warning
 
 
@@ -140,7 +142,7 @@ def test_the_end_of_one_refresh_is_not_taken_for_that_of_the_next():
 
 def test_a_gap_calls_for_a_refresh_at_once_and_one_that_keeps_failing_is_asked_for_less_often():
     continuity, asked = Continuity(100, patience=10, every=60), []
-    continuity.check([START, END, None], False, 0)
+    continuity.check([START, END], False, 0)
     continuity.check([Gap("overflow")], False, 1)
     for now in range(1, 200):
         if continuity.wants_refresh(now):

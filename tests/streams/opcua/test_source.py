@@ -19,15 +19,15 @@ def ago(seconds):
     return datetime.now(UTC).replace(microsecond=0) - timedelta(seconds=seconds)
 
 
-def test_an_alarm_is_one_incident_at_the_sources_times_whatever_changes_on_the_way(
+def test_an_alarm_is_one_incident_at_the_sources_times_while_it_gets_no_worse(
     plant, reading, store
 ):
     plant.alarm("Marker")
     reader = reading(assets={"U{unit}.Pump{n}": "plant1/unit{unit}/pump{n}"})
     reader.until_open("Marker")
     began, ended = ago(50), ago(20)
-    plant.alarm("Pump7", time=began.isoformat(), severity=300)
-    plant.alarm("Pump7", time=ago(40).isoformat(), severity=900)
+    plant.alarm("Pump7", time=began.isoformat(), severity=900)
+    plant.alarm("Pump7", time=ago(40).isoformat(), severity=300)
     plant.alarm("Pump7", time=ago(30).isoformat(), severity=900, acked=True, message="Acknowledged")
     plant.alarm("Pump7", False, time=ended.isoformat())
     plant.alarm("Marker", False)
@@ -49,7 +49,7 @@ def test_a_refresh_brings_an_active_alarm_in_once_and_clears_one_that_ended_unse
     reader.until_open("Stays", "Ends")
     reader.disconnect()
     plant.alarm("Ends", False)
-    plant.alarm("Stays", severity=800, acked=True)
+    plant.alarm("Stays", severity=400, acked=True)
     plant.alarm("Begins")
     reader.until_open("Stays", "Begins")
     assert len(alarms_in(store)) == 3

@@ -84,7 +84,7 @@ class Plant:
         self.ask("alarm", name=name, active=active, **more)
 
     def calm(self):
-        for name in self.ask("active"):
+        for name in self.ask("retained"):
             self.alarm(name, False)
         self.ask("state", value="Running")
         if self.kind == "asyncua":

@@ -15,7 +15,7 @@ IDS = ua.ObjectIds
 
 class Plant:
     def __init__(self, options):
-        self.options, self.alarms = options, {}
+        self.options, self.alarms, self.kept = options, {}, {}
         self.requests, self.refresh = set(), "whole"
 
     async def start(self):
@@ -67,20 +67,43 @@ class Plant:
         return await self.service.condition_refresh(parent, subscription)
 
     async def alarm(
-        self, name, active, severity=500, acked=False, quality="Good", time=None, message=None
+        self,
+        name,
+        active,
+        severity=500,
+        acked=False,
+        quality="Good",
+        time=None,
+        message=None,
+        retain=False,
+        hidden=None,
+        branch=None,
     ):
         self.alarms[name] = active
+        self.kept[name] = active or retain
         event = self.generator.event = copy.copy(self.template)
         event.NodeId, event.SourceName = self.node(f"{name}.Trip"), f"U2.{name}"
         event.ConditionName, event.Severity, event.Retain = (
             None if message else "Trip",
             severity,
-            active,
+            active or retain,
         )
+        if branch:
+            event.BranchId = self.node(branch)
+        if hidden:
+            setattr(event, hidden if hidden == "SuppressedOrShelved" else f"{hidden}/Id", True)
         event.Quality = ua.StatusCode(getattr(ua.StatusCodes, quality))
         for state, value in {"Enabled": True, "Active": active, "Acked": acked}.items():
             setattr(event, f"{state}State/Id", value)
         await self.generator.trigger(moment(time), message or f"{name} tripped")
+
+    async def event(self, name, message, severity):
+        generator = await self.server.get_event_generator(IDS.SystemEventType)
+        generator.event.SourceName, generator.event.Severity = f"U2.{name}", severity
+        await generator.trigger(message=message)
+
+    async def retained(self):
+        return [name for name, kept in self.kept.items() if kept]
 
     async def state(self, value, quality="Good", time=None):
         status = ua.StatusCode(getattr(ua.StatusCodes, quality))

@@ -70,6 +70,7 @@ async function main() {
         componentOf: conditionSource,
         conditionSource,
         inputNode: ua.NodeId.nullNodeId,
+        optionals: ["SuppressedState"],
       });
       alarms.set(name, alarm);
     }
@@ -77,12 +78,16 @@ async function main() {
   };
 
   const commands = {
-    alarm({ name, active, severity = 500, acked = false, quality = "Good", time, message }) {
+    alarm({ name, active, severity = 500, acked = false, quality = "Good", ...more }) {
+      const { time, message, retain = false, hidden } = more;
       const alarm = alarmOf(name);
       const branch = alarm.currentBranch();
-      branch.setActiveState(active);
+      if (branch.getActiveState() !== active) {
+        branch.setActiveState(active, { transitionTime: moment(time) });
+      }
+      branch.setSuppressedState(hidden === "SuppressedState");
       branch.setAckedState(acked);
-      branch.setRetain(active);
+      branch.setRetain(active || retain);
       branch.setSeverity(severity);
       branch.setQuality(ua.StatusCodes[quality]);
       branch.setMessage(message ?? `${name} tripped`);
@@ -94,6 +99,14 @@ async function main() {
       const given = { dataType: "String", value };
       state.setValueFromSource(given, ua.StatusCodes[quality], moment(time));
     },
+    event({ name, message, severity }) {
+      unit.raiseEvent("SystemEventType", {
+        sourceName: { dataType: "String", value: `U2.${name}` },
+        message: { dataType: "LocalizedText", value: { text: message } },
+        severity: { dataType: "UInt16", value: severity },
+      });
+    },
+    retained: () => [...alarms.keys()].filter((name) => alarmOf(name).currentBranch().getRetain()),
     level: ({ value }) => level.setValueFromSource({ dataType: "Double", value }),
     active: () =>
       [...alarms.keys()].filter((name) => alarms.get(name).currentBranch().getActiveState()),
