@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 
 import orjson
+from pydantic import BaseModel
 
 _OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_UTC_Z
 
@@ -14,7 +15,7 @@ def canonical(value: object) -> bytes:
     >>> canonical({"b": 1, "a": [True, None]})
     b'{"a":[true,null],"b":1}'
     """
-    return orjson.dumps(value, option=_OPTIONS)
+    return orjson.dumps(value, BaseModel.model_dump, _OPTIONS)
 
 
 def digest(value: object) -> str:

@@ -108,7 +108,7 @@ class Coverage(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    priority: Priority | None = Field("high", description="The highest. Null ranks as medium.")
+    priority: Priority = Field("high", description="The highest. No priority ranks as medium.")
     readings: dict[_Short, Annotated[tuple[CheckedRange, ...], Field(min_length=1)]] | None = Field(
         None, description="The usual ranges of each reading, before slack. Null sets no limit."
     )
@@ -146,11 +146,13 @@ class Coverage(BaseModel):
         if urgency(alarm.priority) <= urgency(self.priority):
             return ""
         now = f"its priority is {alarm.priority}" if alarm.priority else "it has no priority"
-        return f"{now}, where the answer covers up to {self.priority or 'medium'}"
+        return f"{now}, where the answer covers up to {self.priority}"
 
-    def describe(self, stated: Sequence[Range] = (), default_mode: str = "routine") -> list[str]:
+    def describe(
+        self, stated: Sequence[Range] = (), default_mode: str = "the default mode"
+    ) -> list[str]:
         """List the limits for a person. Each completes "It covers ..."."""
-        said = [f"a priority up to {self.priority or 'medium'}"]
+        said = [f"a priority up to {self.priority}"]
         named = [
             (_name(name), map(_with_slack, own)) for name, own in (self.readings or {}).items()
         ]
@@ -224,7 +226,7 @@ def coverage_of(history: Sequence[Sighting], accepted: Sequence[Sighting] = ()) 
             common = set(shown)  # It varies as a matter of course.
         if len(common) <= _MOST_MARKS:
             marks[mark] = tuple(sorted(common.union(chosen.get(mark, ()))))
-    highest = max(priorities, key=lambda one: (urgency(one), one is not None))
+    highest = max(priorities, key=urgency) or "medium"
     return Coverage(priority=highest, readings=readings, marks=marks)
 
 

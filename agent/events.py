@@ -11,13 +11,13 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    FiniteFloat,
     PlainValidator,
     ValidationError,
     model_validator,
 )
 
 from agent.canonical import digest
+from agent.coverage import CheckedRange, Coverage
 from agent.errors import SituateError
 from agent.kinds import KIND_ID
 from agent.values import (
@@ -212,6 +212,9 @@ class _ForKind(_IdentifiedSubmission):
     kind: Annotated[Id, AfterValidator(_as_kind)]
     until: Time | None = None
     despite: Annotated[tuple[Id, ...], BeforeValidator(_as_list), Field(max_length=50)] = ()
+    covers: Coverage | None = Field(
+        default=None, description="As a trial or an export gave it. By default, from the history."
+    )
     by: Note | None = None
     reason: Note | None = None
 
@@ -230,10 +233,10 @@ class Ruling(_ForKind):
     type: Literal["ruling"] = "ruling"
     label: Name
     mode: Name
-    ranges: tuple[tuple[FiniteFloat, FiniteFloat], ...] = Field(
+    ranges: tuple[CheckedRange, ...] = Field(
         default=(),
         max_length=1000,
-        description="The lowest and highest of each measured value. By default, those seen so far.",
+        description="Exact limits for each reading in turn, in place of its usual range.",
     )
 
 

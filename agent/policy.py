@@ -4,7 +4,15 @@ from difflib import get_close_matches
 from typing import Annotated, ClassVar, Literal, Self
 
 import orjson
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    computed_field,
+    model_validator,
+)
 
 from agent.errors import SituateError
 from agent.hazards import HAZARD_TERMS
@@ -16,6 +24,7 @@ Strategy = Literal["cached", "transient", "fixed"]
 Weighting = Literal["learned", "uniform"]
 
 NEWEST_GUARDS = 2
+NEWEST_RULINGS = 2
 
 
 def _comma_separated(value: object) -> object:
@@ -44,6 +53,7 @@ class Policy(BaseModel):
     model_config = ConfigDict(frozen=True)
     guards_faults: ClassVar[bool] = True
     """Situate's own incidents never go quiet. No setting changes that."""
+    rulings_version: ClassVar[int] = NEWEST_RULINGS
 
     default_mode: Name = Field("routine", description="The mode where no change is in force.")
     quiet_labels: Annotated[tuple[Name, ...], CommaSeparated] = Field(
@@ -94,6 +104,11 @@ class Policy(BaseModel):
         description="The version of the guards for new decisions. By default it is the newest.",
     )
 
+    @computed_field
+    def rulings(self) -> int:
+        """The version of the rules for rulings. It is recorded, and is no setting."""
+        return self.rulings_version
+
     @model_validator(mode="after")
     def _drops_only_listed_terms(self) -> Self:
         """A misspelt term would be dropped from nothing, with no sign of why."""
@@ -115,12 +130,21 @@ class Policy(BaseModel):
         recorded = orjson.loads(body)
         if "guards" not in recorded:
             return _FirstPolicy.model_validate(recorded | {"guards": 1})
-        if (version := recorded["guards"]) > NEWEST_GUARDS:
-            raise SituateError(f"this store uses version {version} of the guards: upgrade Situate")
-        return cls.model_validate(recorded)
+        for rules, newest in (("guards", NEWEST_GUARDS), ("rulings", NEWEST_RULINGS)):
+            if (version := recorded.get(rules, 1)) > newest:
+                raise SituateError(
+                    f"this store uses version {version} of the {rules}: upgrade Situate"
+                )
+        return (cls if "rulings" in recorded else _SecondPolicy).model_validate(recorded)
 
 
-class _FirstPolicy(Policy):
+class _SecondPolicy(Policy):
+    """In release 1.1.0, only the readings in an alarm's text limited a ruling."""
+
+    rulings_version = 1
+
+
+class _FirstPolicy(_SecondPolicy):
     """Release 1.0.0 had no incidents of its own, so their field was like any other."""
 
     guards_faults = False

@@ -14,7 +14,7 @@ from agent.model.thresholds import Threshold
 from agent.policy import Policy
 
 _CAUSES = {
-    "ruling": "This revision was made because a ruling began or ended while it was ongoing.",
+    "ruling": "This revision was made because a ruling began or ceased to cover it while ongoing.",
     "late_mode": "This revision was made because the mode at its time turned out to be another.",
     "mode_change": "This revision was made because the mode changed while it was ongoing.",
 }
@@ -123,8 +123,9 @@ class Explanation:
             "other_actions": {mode: verdict.action for mode, verdict in self.other_modes.items()},
             "rho": self.rho,
             "rulings": [
-                finding.ruling.to_dict() | {"obstacle": finding.obstacle}
-                for finding in self.findings
+                ruling.to_dict()
+                | {"obstacle": obstacle, "worse": subject if obstacle == "novel" else None}
+                for ruling, obstacle, subject in self.findings
             ],
             "policy": self.policy.model_dump(mode="json"),
         }

@@ -21,6 +21,8 @@ def missed_revision(
     if now.mode != mode and not stays_in_default:
         return now
     ruling = rulebook.get(latest.ruling) if latest.ruling and latest.action == "quiet" else None
-    if ruling and ruling.until and ruling.until <= clock:
-        return now._replace(cause="ruling")
-    return None
+    if ruling is None:
+        return None
+    outstayed = ruling.outstayed_at(incident.time) if mode == timeline.default_mode else None
+    has_ended = any(end and end <= clock for end in (ruling.until, outstayed))
+    return now._replace(cause="ruling") if has_ended else None

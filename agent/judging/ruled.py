@@ -2,27 +2,32 @@
 
 From the highest, what decides is an engineer's loud answer on that very incident, a conflict or a
 `never_quiet` rule, a shelving, a ruling for the mode, a ruling for every mode, and the model.
+
+The policy names the version of these rules. Version 2 brought a ruling's `covers`, and limits on
+`despite` and on shelvings that have ended.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from agent.decisions import Reason, Verdict
+from agent.coverage import PERIODS, Coverage, say_span, sighting
+from agent.decisions import Cause, Reason, Verdict
+from agent.events import Incident
 from agent.judging.judge import is_plausible, judge
 from agent.judging.never_quiet import rules_of
 from agent.judging.rulings import Ranges, RecordedRuling, Rulebook
-from agent.kinds import measured_values
+from agent.kinds import kind_of, measured_values
 from agent.model.model import Model
 from agent.policy import Policy
 from agent.reports import Question
 from agent.words import split_words
 
 _LOUDNESS = {"quiet": 0, "review": 1, "alert": 2}
+_NO_HISTORY = Coverage()
 _BEYOND_RANGE, _BEYOND_VALUE = 0.5, 0.25
-"""A value is well outside a range if it is further off than both these shares of it."""
+"""In version 1, a value is well outside a range if it is further off than both these shares."""
 
 
 class Situation(NamedTuple):
@@ -32,6 +37,20 @@ class Situation(NamedTuple):
     time: datetime  # The instant judged.
     mode_ends: datetime | None = None  # The stated end of the mode change in force.
     loud_answer: str | None = None  # The label with which an engineer has raised this incident.
+    key: str | None = None
+    raised: datetime | None = None  # Without it, how long and how often are not looked at.
+    decided_at: datetime | None = None  # Without it, the alarm counts as having come in time.
+
+    @classmethod
+    def of(
+        cls, incident: Incident, time: datetime, mode_ends: datetime | None = None
+    ) -> "Situation":
+        kind = kind_of(incident.asset, incident.key, incident.text)
+        return cls(kind, time, mode_ends, None, incident.key, incident.time)
+
+    def deciding(self, cause: Cause, now: datetime, loud_answer: str | None) -> "Situation":
+        """An alarm that is judged again for its rulings was already open when they changed."""
+        return self._replace(loud_answer=loud_answer, decided_at=None if cause == "ruling" else now)
 
 
 class Finding(NamedTuple):
@@ -45,6 +64,7 @@ class Finding(NamedTuple):
 class Ruler:
     def __init__(self, rulebook: Rulebook, policy: Policy, model: Model | None) -> None:
         self._rulebook, self._policy, self._model = rulebook, policy, model
+        self._is_first_version = policy.rulings_version == 1
 
     def findings(self, question: Question, situation: Situation) -> dict[str, Finding | None]:
         """Return the finding in each mode that the report may well be in."""
@@ -80,25 +100,56 @@ class Ruler:
 
     def _finding(self, question: Question, mode: str, situation: Situation) -> Finding | None:
         found = [
-            self._check(ruling, question, situation)
+            self._check(ruling, question, mode, situation)
             for ruling in self._rulebook.in_force(situation.kind, mode, situation.time)
+            if self._is_first_version or not _missed_the_shelving(ruling, situation)
         ]
         return min(found, key=lambda finding: finding.obstacle is not None, default=None)
 
-    def _check(self, ruling: RecordedRuling, question: Question, situation: Situation) -> Finding:
+    def _check(
+        self, ruling: RecordedRuling, question: Question, mode: str, situation: Situation
+    ) -> Finding:
         if not self._is_quiet(ruling):
             return Finding(ruling)
         if question.conflict:
             return Finding(ruling, "conflict")
-        soon = situation.time + timedelta(hours=self._policy.shelve_max_hours)
-        ends_soon = any(end and end <= soon for end in (ruling.until, situation.mode_ends))
-        policy = without(self._policy, ruling.despite) if ends_soon else self._policy
+        policy = self._policy
+        if ruling.despite and self._ends_soon(ruling, situation):
+            policy = without(policy, ruling.despite)
         words = split_words(question.text)
         if rule := rules_of(policy).broken_by(question, question.asset, words):
             return Finding(ruling, "rule", rule)
-        if outside := _outside(ruling.ranges, question.text):
-            return Finding(ruling, "novel", outside)
+        if worse := self._worse(ruling, question, mode, situation):
+            return Finding(ruling, "novel", worse)
         return Finding(ruling)
+
+    def _ends_soon(self, ruling: RecordedRuling, situation: Situation) -> bool:
+        longest, ends = timedelta(hours=self._policy.shelve_max_hours), [situation.mode_ends]
+        # A far end draws near with time, but its author was never shown that it would silence this.
+        if ruling.until and (self._is_first_version or ruling.until - ruling.time <= longest):
+            ends.append(ruling.until)
+        return any(end and end - situation.time <= longest for end in ends)
+
+    def _worse(
+        self, ruling: RecordedRuling, question: Question, mode: str, situation: Situation
+    ) -> str:
+        if self._is_first_version:
+            return _outside(ruling.ranges, question.text)
+        covers, values = ruling.covers or _NO_HISTORY, self._policy.priority_values
+        alarm = sighting(question.text, question.fields, situation.key, values)
+        if ruling.label is None:
+            return covers.higher_priority(alarm)
+        found = [covers.worse(alarm, ruling.ranges)]
+        if (raised := situation.raised) and mode == self._policy.default_mode:
+            if (limit := ruling.outstayed_at(raised)) and situation.time >= limit:
+                stood = say_span((situation.time - raised).total_seconds())
+                found.append(f"it has stood for {stood}, far longer than it used to")
+            found += [
+                f"it came {surge.raises:,} times in {period}, far more often than it used to"
+                for period in PERIODS
+                if (surge := self._rulebook.surge(ruling, period, raised))
+            ][:1]
+        return ", and ".join(filter(None, found))
 
     def _by(self, finding: Finding, by_model: Verdict) -> Verdict:
         ruling, obstacle, _ = finding
@@ -124,6 +175,13 @@ class Ruler:
         return ruling.label is None or ruling.label in self._policy.quiet_labels
 
 
+def _missed_the_shelving(ruling: RecordedRuling, situation: Situation) -> bool:
+    """Tell whether an alarm is dated before a shelving was made, and came after it had ended."""
+    if ruling.label or not ruling.until or not situation.decided_at:
+        return False
+    return situation.time < ruling.time and situation.decided_at >= ruling.until
+
+
 def never_quiet_entries(policy: Policy) -> list[str]:
     """Return all that a ruling's `despite` may name."""
     return [*policy.terms_in_force(), *policy.never_quiet_scopes, *policy.never_quiet_fields]
@@ -142,18 +200,6 @@ def without(policy: Policy, entries: tuple[str, ...]) -> Policy:
     names = ["extra_never_quiet_terms", *(f"never_quiet_{name}" for name in lists)]
     kept = {n: tuple(e for e in getattr(policy, n) if as_entry(e) not in named) for n in names}
     return policy.model_copy(update=kept)
-
-
-def ranges_of(texts: Iterable[str]) -> Ranges:
-    """
-    >>> ranges_of(["level 81.2 of 100", "level 79 of 100"])
-    ((79.0, 81.2), (100.0, 100.0))
-    """
-    columns: dict[int, list[float]] = {}
-    for text in texts:
-        for place, value in enumerate(measured_values(text)):
-            columns.setdefault(place, []).append(value)
-    return tuple((min(values), max(values)) for values in columns.values())
 
 
 def _outside(ranges: Ranges, text: str) -> str:

@@ -1,14 +1,17 @@
 """People's standing answers for kinds, and which of them apply in a mode at an instant."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from agent.canonical import digest, show_time
+from agent.coverage import PERIODS, VALUE, Coverage, Period, Range
+from agent.modes.timeline import FOREVER
 
 EVERY_MODE = "*"
-Ranges = tuple[tuple[float, float], ...]
-"""The lowest and the highest that a kind has shown, for each measured value in its text."""
+Ranges = tuple[Range, ...]
+_INSTANT = timedelta(microseconds=1)
 
 
 class RecordedRuling(NamedTuple):
@@ -22,21 +25,58 @@ class RecordedRuling(NamedTuple):
     until: datetime | None = None
     waits: bool = False  # It was dated in the future, and so starts only at its `time`.
     despite: tuple[str, ...] = ()
-    ranges: Ranges = ()
+    ranges: Ranges = ()  # As stated. With no `covers`, they may be those that the kind had shown.
     by: str | None = None
     reason: str | None = None
     entry: int = -1  # Its place in the ledger.
+    covers: Coverage | None = None  # A ruling with a loud label has no limits.
+    bounded_at: datetime | None = None  # The store's clock, if a migration gave it its `covers`.
 
     def applies_at(self, time: datetime) -> bool:
         return not (self.waits and time < self.time) and (self.until is None or time < self.until)
 
-    def edges(self) -> list[datetime]:
-        return [time for time in (self.time if self.waits else None, self.until) if time]
+    def outstayed_at(self, raised: datetime) -> datetime | None:
+        """Return when an alarm that stays open will have stood for as long as this covers."""
+        if not self.covers or not self.covers.stands_seconds:
+            return None
+        time = raised + min(timedelta(seconds=self.covers.stands_seconds), FOREVER - raised)
+        return max(time, self.bounded_at + _INSTANT) if self.bounded_at else time
+
+    def edges(self, raised: datetime | None = None) -> list[datetime]:
+        times = (
+            self.time if self.waits else None,
+            self.until,
+            raised and self.outstayed_at(raised),
+        )
+        return [time for time in times if time]
+
+    def limits(self) -> list[str]:
+        """Say what it covers, for a person."""
+        where = "the default mode" if self.mode == EVERY_MODE else self.mode
+        return self.covers.describe(self.ranges, where) if self.covers else []
 
     def to_dict(self) -> dict[str, Any]:
         times = {"time": show_time(self.time), "until": self.until and show_time(self.until)}
-        lists = {"despite": list(self.despite), "ranges": list(map(list, self.ranges))}
-        return {name: v for name, v in self._asdict().items() if name != "waits"} | times | lists
+        readings = (self.covers.readings if self.covers else None) or {}
+        usual = [(own[0][0], own[-1][1]) for name, own in readings.items() if name != VALUE]
+        lists = {"despite": list(self.despite), "ranges": list(map(list, self.ranges or usual))}
+        covers = self.covers.model_dump(mode="json") if self.covers else None
+        shown = {
+            name: v for name, v in self._asdict().items() if name not in ("waits", "bounded_at")
+        }
+        return shown | times | lists | {"covers": covers, "limits": self.limits()}
+
+
+class Surge(NamedTuple):
+    """A kind has come more often than a ruling covers. That lifts the ruling for one period."""
+
+    ruling: str
+    period: Period
+    time: datetime  # That of the first raise too many.
+    raises: int
+
+    def holds(self, raised: datetime) -> bool:
+        return timedelta() <= raised - self.time < PERIODS[self.period]
 
 
 class Rulebook:
@@ -46,8 +86,16 @@ class Rulebook:
         self._recorded: dict[str, RecordedRuling] = {}
         self._withdrawn: frozenset[str] = frozenset()
         self._by_kind: dict[str, list[RecordedRuling]] = {}
+        self._surges: dict[tuple[str, Period], list[Surge]] = {}
+        self.timed_kinds: set[str] = set()  # Those that may stand only for so long.
+        self.counted_kinds: set[str] = set()  # Those that may come only so often.
 
-    def after(self, rulings: Iterable[RecordedRuling], withdrawn: Iterable[str] = ()) -> "Rulebook":
+    def after(
+        self,
+        rulings: Iterable[RecordedRuling],
+        withdrawn: Iterable[str] = (),
+        surges: Iterable[Surge] = (),
+    ) -> "Rulebook":
         """A withdrawal may come before the ruling that it names."""
         new = Rulebook()
         new._recorded = self._recorded | {ruling.id: ruling for ruling in rulings}
@@ -55,6 +103,16 @@ class Rulebook:
         for ruling in sorted(new._recorded.values(), key=lambda one: (one.time, one.entry)):
             if ruling.id not in new._withdrawn:
                 new._by_kind.setdefault(ruling.kind, []).append(ruling)
+                if ruling.covers and ruling.covers.stands_seconds:
+                    new.timed_kinds.add(ruling.kind)
+                if ruling.covers and ruling.covers.raises:
+                    new.counted_kinds.add(ruling.kind)
+        added: dict[tuple[str, Period], list[Surge]] = {}
+        for surge in surges:
+            added.setdefault((surge.ruling, surge.period), []).append(surge)
+        new._surges = self._surges | {
+            key: sorted([*self._surges.get(key, ()), *own]) for key, own in added.items()
+        }
         return new
 
     def __contains__(self, kind: str) -> bool:
@@ -89,9 +147,20 @@ class Rulebook:
         }
         return [latest[rank] for rank in sorted(latest)]
 
-    def edges(self, kind: str, since: datetime, upto: datetime) -> list[datetime]:
-        """Return when a kind's rulings start or run out, after `since` and up to `upto`."""
-        times = {time for ruling in self._by_kind.get(kind, ()) for time in ruling.edges()}
+    def surge(self, ruling: RecordedRuling, period: Period, raised: datetime) -> Surge | None:
+        """Return the surge that an alarm raised at that time is part of, if there is one."""
+        own = self._surges.get((ruling.id, period), ())
+        at = bisect_right(own, raised, key=lambda surge: surge.time)
+        return own[at - 1] if at and own[at - 1].holds(raised) else None
+
+    def edges(
+        self, kind: str, since: datetime, upto: datetime, raised: datetime | None = None
+    ) -> list[datetime]:
+        """Return when a kind's rulings start or run out, after `since` and up to `upto`.
+
+        For an open alarm that was `raised` at a time, also return when it outstays one of them.
+        """
+        times = {time for ruling in self._by_kind.get(kind, ()) for time in ruling.edges(raised)}
         return sorted(time for time in times if since < time <= upto)
 
     def kinds_changing(self, since: datetime, upto: datetime) -> Iterator[str]:

@@ -120,7 +120,8 @@ class Auditor:
             explanation.thresholds = {m: threshold_of(model, m) for m in explanation.quiet_margins}
             others = [mode for mode in model.modes() if mode != question.mode]
             verdicts = judge(model, [question._replace(mode=mode) for mode in others])
-            ruler, then = Ruler(rulebook, policy, model), Situation(decision.kind, decision.time)
+            ruler = Ruler(rulebook, policy, model)
+            then = Situation.of(stored.incident, decision.time)
             explanation.other_modes = {
                 mode: ruler.verdict(question._replace(mode=mode), then, own)
                 for mode, own in zip(others, verdicts, strict=True)

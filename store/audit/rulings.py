@@ -35,7 +35,8 @@ def recompute_rulings(
     revised = [stored.number] if decision.revision else []
     answers = loud_answers(connection, revised, decision.ledger_size, policy.quiet_labels)
     answer = answers.get(stored.number)
-    situation = Situation(decision.kind, decision.time, span.stated_end if span else None, answer)
+    situation = Situation.of(stored.incident, decision.time, span.stated_end if span else None)
+    situation = situation.deciding(decision.cause, decision.decided_at, answer)
     ruler = Ruler(rulebook, policy, model)
     findings = list(
         dict.fromkeys(filter(None, ruler.findings(stored.question, situation).values()))

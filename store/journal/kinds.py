@@ -9,11 +9,11 @@ from sqlalchemy import Connection, delete, select
 from agent.events import Incident
 from agent.kinds import kind_of
 from agent.priorities import Priority, higher
-from store.db.schema import incidents, kind_days, kinds, stamp
+from store.db.schema import kind_days, kinds, stamp
 from store.db.sql import add_to_rows, among
 
 SHOWN_CHARACTERS = 500
-_k, _i = kinds.c, incidents.c
+_k = kinds.c
 
 PriorityOf = Callable[[Incident], Priority | None]
 
@@ -44,20 +44,6 @@ def move_arrivals(
 
 def kind_id(incident: Incident) -> str:
     return kind_of(incident.asset, incident.key, incident.text)
-
-
-def keyed_texts(connection: Connection, wanted: Iterable[str]) -> dict[str, list[str]]:
-    """Return the distinct texts of those kinds that have a key, and so may have measured values."""
-    query = select(_k.kind, _k.asset, _k.key, _k.text).where(among(_k.kind, wanted))
-    known = connection.execute(query.where(_k.key.is_not(None))).all()
-    found: dict[str, list[str]] = {row.kind: [] for row in known}
-    if known:
-        own = among(_i.asset, {row.asset for row in known}), among(_i.key, {r.key for r in known})
-        for row in connection.execute(select(_i.asset, _i.key, _i.text).where(*own).distinct()):
-            if (kind := kind_of(*row)) in found:
-                found[kind].append(row.text)
-    # With no text at all, as after a prune, a quiet ruling would cover any value.
-    return {row.kind: found[row.kind] or [row.text] for row in known}
 
 
 def seen_kinds(connection: Connection, wanted: Iterable[str]) -> set[str]:

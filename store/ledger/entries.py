@@ -23,6 +23,8 @@ EntryKind = Literal[
     "weights",
     "ruling",
     "retract_ruling",
+    "bounds",
+    "surge",
     "note",
     "ack",
     "redaction",

@@ -1,9 +1,12 @@
-"""Rulings, shelvings and their withdrawals as ledger entries."""
+"""Rulings and shelvings as ledger entries, with their withdrawals, bounds and surges."""
+
+from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
+from agent.coverage import Coverage
 from agent.events import Retraction
-from agent.judging.rulings import RecordedRuling, Rulebook
+from agent.judging.rulings import RecordedRuling, Rulebook, Surge
 from agent.values import as_time
 from store.db.head import Head
 from store.db.packing import as_json, from_json
@@ -12,16 +15,18 @@ from store.ledger.changes import signature
 from store.ledger.entries import ENTRY_COLUMNS, Entry, append_entries
 
 RULING_ENTRIES = ("ruling", "retract_ruling")
+RULEBOOK_ENTRIES = (*RULING_ENTRIES, "bounds", "surge")
+"""People make the first two. Situate itself appends the others."""
 _BETWEEN = (
     select(ledger.c.entry, *ENTRY_COLUMNS)
-    .where(ledger.c.kind.in_(RULING_ENTRIES))
+    .where(ledger.c.kind.in_(RULEBOOK_ENTRIES))
     .where(ledger.c.entry >= bindparam("start"), ledger.c.entry < bindparam("end"))
     .order_by(ledger.c.entry)
 )
 
 
 def ruling_entry(ruling: RecordedRuling) -> Entry:
-    body = {name: getattr(ruling, name) for name in ("kind", "waits", "despite", "ranges")}
+    body = {name: getattr(ruling, name) for name in ("kind", "waits", "despite")} | _bounds(ruling)
     # The label stays out of its column, since only cases have one there.
     body |= {"label": ruling.label, "until": ruling.until and stamp(ruling.until)}
     signed = {"by": ruling.by, "reason": ruling.reason}
@@ -35,6 +40,16 @@ def ruling_entry(ruling: RecordedRuling) -> Entry:
     )
 
 
+def bounds_entry(ruling: RecordedRuling) -> Entry:
+    """Say what a ruling from before format 3 covers from now on."""
+    return Entry("bounds", ruling.id, ruling.bounded_at, body=as_json(_bounds(ruling)))
+
+
+def surge_entry(surge: Surge) -> Entry:
+    body = as_json({"period": surge.period, "raises": surge.raises})
+    return Entry("surge", surge.ruling, surge.time, body=body)
+
+
 def withdrawal_entry(retraction: Retraction) -> Entry:
     id = str(retraction.ruling)
     return Entry("retract_ruling", id, retraction.time, details=signature(retraction))
@@ -45,10 +60,19 @@ def advanced(connection: Connection, rulebook: Rulebook, start: int, end: int) -
     entries = _between(connection, start, end)
     if not entries:
         return rulebook
-    return rulebook.after(
-        (_ruling(place, entry) for place, entry in entries.items() if entry.kind == "ruling"),
-        (entry.id for entry in entries.values() if entry.kind != "ruling"),
-    )
+    rulings: dict[str, RecordedRuling] = {}
+    withdrawn, surges = [], []
+    for place, entry in entries.items():
+        body = from_json(entry.body)
+        if entry.kind == "ruling":
+            rulings[entry.id] = _with_bounds(_ruling(place, entry), body)
+        elif entry.kind == "retract_ruling":
+            withdrawn.append(entry.id)
+        elif entry.kind == "surge":
+            surges.append(Surge(entry.id, body["period"], as_time(entry.time), body["raises"]))
+        elif old := rulings.get(entry.id) or rulebook.get(entry.id):
+            rulings[entry.id] = _with_bounds(old, body)._replace(bounded_at=entry.time)
+    return rulebook.after(rulings.values(), withdrawn, surges)
 
 
 def read_rulebook(connection: Connection) -> Rulebook:
@@ -58,13 +82,25 @@ def read_rulebook(connection: Connection) -> Rulebook:
 def copy_rulings(source: Connection, target: Connection) -> None:
     """Give a scratch store a site's rulings as they were recorded. `target` must be writing."""
     head = Head.load(target)
-    append_entries(target, head, _between(source, 0, Head.load(source).size).values())
+    entries = _between(source, 0, Head.load(source).size).values()
+    append_entries(target, head, (entry for entry in entries if entry.kind != "surge"))
     head.save(target)
 
 
 def _between(connection: Connection, start: int, end: int) -> dict[int, Entry]:
     rows = connection.execute(_BETWEEN, {"start": start, "end": end})
     return {place: Entry(*columns) for place, *columns in rows}
+
+
+def _bounds(ruling: RecordedRuling) -> dict[str, Any]:
+    covers = ruling.covers.model_dump(exclude_none=True) if ruling.covers else None
+    return {"ranges": ruling.ranges, "covers": covers}
+
+
+def _with_bounds(ruling: RecordedRuling, body: dict[str, Any]) -> RecordedRuling:
+    covers = Coverage.model_validate(body["covers"]) if "covers" in body else None
+    ranges = tuple((low, high) for low, high in body.get("ranges", ()))
+    return ruling._replace(ranges=ranges, covers=covers)
 
 
 def _ruling(place: int, entry: Entry) -> RecordedRuling:
@@ -78,7 +114,6 @@ def _ruling(place: int, entry: Entry) -> RecordedRuling:
         until=as_time(body["until"]) if "until" in body else None,
         waits="waits" in body,
         despite=tuple(body.get("despite", ())),
-        ranges=tuple((low, high) for low, high in body.get("ranges", ())),
         by=signed.get("by"),
         reason=signed.get("reason"),
         entry=place,

@@ -17,7 +17,7 @@ _CASES = select(_c.id, _c.time, _c.asset, _c.mode, _c.text, _c.label, _c.details
 _WITHDRAWALS = (
     select(_c.id, _c.time, _c.details).where(_c.kind == "retract_ruling").order_by(_c.entry)
 )
-_RULING_KEYS = ("id", "time", "kind", "until", "despite", "by", "reason")
+_RULING_KEYS = ("id", "time", "kind", "until", "despite", "covers", "by", "reason")
 
 
 def exported_cases(connection: Connection) -> Iterator[dict[str, Any]]:
@@ -48,7 +48,8 @@ def exported_rulings(connection: Connection, *, ended: bool) -> Iterator[dict[st
         yield {"type": "retract", "ruling": row.id, "time": time} | from_json(row.details)
     for ruling in rulebook.recorded():
         if ended or not rulebook.is_withdrawn(ruling.id):
-            keys = (*_RULING_KEYS, "label", "mode", "ranges") if ruling.label else _RULING_KEYS
+            keys = [*_RULING_KEYS, *(("label", "mode") if ruling.label else ())]
+            keys += ["ranges"] if ruling.ranges else []  # Only stated ones, since they are exact.
             event = {key: value for key, value in ruling.to_dict().items() if key in keys and value}
             yield {"type": "ruling" if ruling.label else "shelve"} | event
 

@@ -17,6 +17,7 @@ from store.journal.seals import Seal, policy_row
 from streams.processing.batch import Batch
 from streams.processing.keeping.erased import keep_redacted_loud
 from streams.processing.learner import Learner
+from streams.processing.surges import note_raises
 
 
 class PendingDecision(NamedTuple):
@@ -72,7 +73,8 @@ class Decider:
         for row, (number, incident, _, _, trigger, _) in ruled.items():
             span = batch.timeline.span(trigger.change) if trigger.change else None
             ends = span.stated_end if span else None
-            situation = Situation(kind_id(incident), trigger.time, ends, answers.get(number))
+            situation = Situation.of(incident, trigger.time, ends)
+            situation = situation.deciding(trigger.cause, batch.now, answers.get(number))
             by_ruling = trigger.cause == "ruling"
             verdicts[row] = ruler.verdict(
                 questions[row], situation, verdicts[row], by_ruling=by_ruling
@@ -82,6 +84,8 @@ class Decider:
     def decide(self, batch: Batch, pending: Sequence[PendingDecision]) -> list[Decision]:
         if not pending:
             return []
+        if batch.rulebook.counted_kinds:
+            self._count_raises(batch, pending)
         verdicts = self.verdicts(batch, pending)
         replica, head = self._learner.settle(batch), batch.head
         decisions: list[Decision] = []
@@ -125,3 +129,14 @@ class Decider:
         self.write(batch, seal, replica.fit_entry if replica else None)
         batch.outcome.made += decisions
         return decisions
+
+    def _count_raises(self, batch: Batch, pending: Sequence[PendingDecision]) -> None:
+        default_mode, counted = self.policy.default_mode, batch.rulebook.counted_kinds
+        raises = [
+            (kind, one.incident.time)
+            for one in pending
+            if not one.revision
+            and (kind := kind_id(one.incident)) in counted
+            and likeliest(one.trigger.mode) == default_mode
+        ]
+        note_raises(batch, default_mode, raises)

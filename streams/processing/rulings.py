@@ -1,16 +1,21 @@
 """Record rulings, shelvings and their withdrawals, and judge their open incidents again."""
 
 from collections.abc import Collection, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from difflib import get_close_matches
 
+from agent.coverage import Coverage
 from agent.events import Retraction, Ruling, Shelving
-from agent.judging.ruled import as_entry, never_quiet_entries, ranges_of
-from agent.judging.rulings import EVERY_MODE, RecordedRuling
+from agent.judging.covering import coverage_for
+from agent.judging.ruled import as_entry, never_quiet_entries
+from agent.judging.rulings import EVERY_MODE, RecordedRuling, Rulebook
+from agent.judging.standing import still_applying
 from agent.modes.revisions import trigger_at
 from agent.policy import Policy
+from store.db.database import Connection
+from store.journal.covering import histories
 from store.journal.decisions import latest_in_pages
-from store.journal.kinds import keyed_texts, seen_kinds
+from store.journal.kinds import seen_kinds
 from store.journal.ongoing import open_of_kinds
 from store.ledger.rulings import ruling_entry, withdrawal_entry
 from streams.processing.batch import Batch
@@ -26,10 +31,7 @@ def take_rulings(
     new: dict[str, RecordedRuling] = {}
     for record, event in given:
         if not isinstance(event, Retraction) and _is_new(batch, decider.policy, record, event, new):
-            stated = event.ranges if isinstance(event, Ruling) else ()
-            new[event.id] = _as_recorded(event)._replace(
-                waits=event.time > batch.now, ranges=stated
-            )
+            new[event.id] = as_recorded(event)._replace(waits=event.time > batch.now)
     _record(batch, decider.policy, list(new.values()))
     seen = seen_kinds(batch.connection, [ruling.kind for ruling in new.values()])
     kinds = {ruling.kind for ruling in new.values()}
@@ -83,9 +85,10 @@ def _is_new(
     new: dict[str, RecordedRuling],
 ) -> bool:
     """Tell whether the event is to be recorded. One that is wrong is rejected."""
-    given = _as_recorded(event)
+    given = as_recorded(event)
     if known := new.get(event.id) or batch.rulebook.get(event.id):
-        if known._replace(waits=False, ranges=(), entry=given.entry) != given:
+        said = ("kind", "mode", "label", "time", "until", "despite", "by", "reason")
+        if any(getattr(known, name) != getattr(given, name) for name in said):
             batch.reject(record, "conflict", f"id: {event.id!r} already has other content")
         return False
     if problem := problem_with(policy, event):
@@ -96,26 +99,51 @@ def _is_new(
     )
 
 
-def _as_recorded(event: Ruling | Shelving) -> RecordedRuling:
+def as_recorded(event: Ruling | Shelving) -> RecordedRuling:
     mode, label = (event.mode, event.label) if isinstance(event, Ruling) else (EVERY_MODE, None)
     return RecordedRuling(
         *(event.id, event.kind, mode, label, event.time, event.until),
         despite=event.despite,
+        ranges=event.ranges if isinstance(event, Ruling) else (),
+        covers=event.covers,
         by=event.by or None,
         reason=event.reason or None,
     )
 
 
+def bounded(
+    connection: Connection,
+    policy: Policy,
+    rulebook: Rulebook,
+    clock: datetime,
+    rulings: Sequence[RecordedRuling],
+) -> list[RecordedRuling]:
+    """Give each quiet answer what it covers, from the stored history unless it says so itself."""
+    quiet = (None, *policy.quiet_labels)
+    wanted = {one.kind for one in rulings if one.label in quiet and one.covers is None}
+    past = histories(connection, wanted, policy) if wanted else {}
+
+    def covers(ruling: RecordedRuling) -> Coverage | None:
+        if ruling.label not in quiet:
+            return None
+        again = any(
+            one.label in policy.quiet_labels
+            and (one.mode == ruling.mode or EVERY_MODE in (one.mode, ruling.mode))
+            for one in still_applying(rulebook, ruling.kind, ruling.time)
+        )
+        history = past.get(ruling.kind, ())
+        return ruling.covers or coverage_for(
+            ruling, history, clock, policy.default_mode, again=again
+        )
+
+    return [ruling._replace(covers=covers(ruling)) for ruling in rulings]
+
+
 def _record(batch: Batch, policy: Policy, rulings: list[RecordedRuling]) -> None:
     if not rulings:
         return
-    quiet = [ruling for ruling in rulings if ruling.label in policy.quiet_labels]
-    texts = keyed_texts(batch.connection, [ruling.kind for ruling in quiet])
-    ranges = {ruling.id: ranges_of(texts.get(ruling.kind, ())) for ruling in quiet}
-    placed = [
-        ruling._replace(entry=place, ranges=ruling.ranges or ranges.get(ruling.id, ()))
-        for place, ruling in enumerate(rulings, batch.head.size)
-    ]
+    rulings = bounded(batch.connection, policy, batch.rulebook, batch.clock, rulings)
+    placed = [ruling._replace(entry=place) for place, ruling in enumerate(rulings, batch.head.size)]
     batch.append([ruling_entry(ruling) for ruling in placed])
     batch.rulebook = batch.rulebook.after(placed)
 

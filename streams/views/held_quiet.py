@@ -51,7 +51,7 @@ class HeldQuiet:
         asked = {
             (one.number, until, mode): (
                 one.question._replace(mode=mode),
-                _situation(timeline, one.decision, until, now),
+                _situation(timeline, one, until, now),
             )
             for one, until, mode in prospects
         }
@@ -74,7 +74,7 @@ def _ahead(
 ) -> Iterator[tuple[datetime | None, str]]:
     """Yield each coming change with the mode then, and the default in case a mode has no end."""
     asset, kind = stored.decision.asset, stored.decision.kind
-    of_rulings = rulebook.edges(kind, now, FOREVER)
+    of_rulings = rulebook.edges(kind, now, FOREVER, stored.incident.time)
     for edge in sorted({*timeline.edges(asset, now, kind=kind)[:_EDGES_AHEAD], *of_rulings}):
         if (mode := timeline.mode(asset, edge, kind)) != stored.mode or edge in of_rulings:
             yield edge, mode
@@ -83,7 +83,7 @@ def _ahead(
 
 
 def _situation(
-    timeline: Timeline, decision: Decision, time: datetime | None, now: datetime
+    timeline: Timeline, stored: StoredDecision, time: datetime | None, now: datetime
 ) -> Situation:
-    span = timeline.in_force(decision.asset, time, decision.kind) if time else None
-    return Situation(decision.kind, time or now, span.stated_end if span else None)
+    span = timeline.in_force(stored.decision.asset, time, stored.decision.kind) if time else None
+    return Situation.of(stored.incident, time or now, span.stated_end if span else None)

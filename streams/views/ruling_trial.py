@@ -1,9 +1,10 @@
 """What a ruling or a shelving would have made of the stored incidents of its kind."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from agent.decisions import Verdict
 from agent.events import Ruling, Shelving
@@ -16,7 +17,9 @@ from agent.reports import Question
 from store.db.head import Head
 from store.journal.decisions import StoredDecision, loud_answers
 from store.queries.kinds import first_decisions, kind_counts
+from streams.processing.batch import DAWN
 from streams.processing.processor import Processor
+from streams.processing.rulings import as_recorded, bounded
 
 TRIED = 20_000
 """How many incidents are tried, the newest first, over all the kinds of one request."""
@@ -31,6 +34,9 @@ class Trial(NamedTuple):
     """How many of those silenced had been alerts."""
     labelled_loud: int
     """How many of those silenced have an engineer's answer that they needed attention."""
+    covers: dict[str, Any] | None
+    """What it would cover. Send this with the event, to record just what was shown."""
+    limits: list[str]
 
 
 def try_rulings(processor: Processor, events: Sequence[Ruling | Shelving]) -> list[Trial]:
@@ -40,33 +46,33 @@ def try_rulings(processor: Processor, events: Sequence[Ruling | Shelving]) -> li
     with processor.store.read() as connection:
         kinds = kind_counts(connection, ids={event.kind for event in events})
         stored = first_decisions(connection, kinds, TRIED)
-        numbers, size = [one.number for one in stored], Head.load(connection).size
-        loud = loud_answers(connection, numbers, size, policy.quiet_labels)
+        numbers, head = [one.number for one in stored], Head.load(connection)
+        loud = loud_answers(connection, numbers, head.size, policy.quiet_labels)
+        given = list(map(as_recorded, events))
+        rulings = bounded(connection, policy, rulebook, head.clock or DAWN, given)
     totals, trials = {one.kind: one.total for one in kinds}, []
-    for event in events:
-        own = [one for one in stored if one.decision.kind == event.kind]
-        effects = list(_effects(event, own, rulebook, timeline, policy, max(now, event.time)))
+    for tried in rulings:
+        own = [one for one in stored if one.decision.kind == tried.kind]
+        effects = list(_effects(tried, own, rulebook, timeline, policy, max(now, tried.time)))
         silenced = [one for one, effect in zip(own, effects, strict=True) if effect == "silenced"]
         alerts = sum(one.decision.action == "alert" for one in silenced)
         answered = sum(one.number in loud for one in silenced)
-        trials.append(Trial(totals.get(event.kind, 0), Counter(effects), alerts, answered))
+        counts = totals.get(tried.kind, 0), Counter(effects), alerts, answered
+        trials.append(Trial(*counts, tried.to_dict()["covers"], tried.limits()))
     return trials
 
 
 def _effects(
-    event: Ruling | Shelving,
+    tried: RecordedRuling,
     incidents: Sequence[StoredDecision],
     rulebook: Rulebook,
     timeline: Timeline,
     policy: Policy,
     start: datetime,
 ) -> Iterator[Effect]:
-    mode, label = (event.mode, event.label) if isinstance(event, Ruling) else (EVERY_MODE, None)
-    # It needs no ranges, since a ruling's ranges are those of these very incidents.
-    tried = RecordedRuling(event.id, event.kind, mode, label, start, event.until)
     # A shelving would hide what the ruling does once that shelving is over.
-    others = [one for one in rulebook.standing(event.kind) if one.label and one.id != event.id]
-    ruler = Ruler(Rulebook().after([*others, tried._replace(despite=event.despite)]), policy, None)
+    others = [one for one in rulebook.standing(tried.kind) if one.label and one.id != tried.id]
+    ruler = Ruler(Rulebook().after([*others, tried._replace(entry=sys.maxsize)]), policy, None)
     longest = timedelta(hours=policy.shelve_max_hours)
     known: dict[str, Effect] = {}
     for stored in incidents:
@@ -77,7 +83,8 @@ def _effects(
         ends = start + longest if end and end - then.time <= longest else None
         question = stored.question._replace(mode=then.mode)
         if (key := repr((question, ends))) not in known:
-            known[key] = _effect(ruler, tried, question, Situation(event.kind, start, ends))
+            situation = Situation(tried.kind, start, ends, key=stored.incident.key)
+            known[key] = _effect(ruler, tried, question, situation)
         yield known[key]
 
 

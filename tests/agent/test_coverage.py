@@ -88,7 +88,7 @@ def test_the_pace_is_ten_times_the_most_that_it_ever_was():
     start = datetime(2025, 1, 1, tzinfo=UTC)
     raised = [start + timedelta(minutes=minute) for minute in (0, 1, 9, 10, 600, 3000)]
     stood = [timedelta(seconds=3), timedelta(seconds=90)]
-    assert usual("level 80 high").paced(raised, stood).describe() == [
+    assert usual("level 80 high").paced(raised, stood).describe((), "routine") == [
         "a priority up to medium",
         "a reading of 72 to 88",
         "standing for up to 15 minutes in routine",

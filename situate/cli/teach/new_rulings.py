@@ -8,20 +8,21 @@ import click
 
 from agent.errors import SituateError
 from agent.events import Ruling, Shelving, parse_event
-from agent.judging.ruled import as_entry, ranges_of
+from agent.judging.ruled import as_entry
 from agent.judging.rulings import EVERY_MODE, RecordedRuling, Rulebook
 from agent.judging.standing import ruling_state
 from agent.kinds import KIND_ID
 from agent.policy import Policy
 from situate.cli.teach.ruling_report import report_made
 from store.db.database import Connection
+from store.db.head import Head
 from store.intake import names
 from store.journal.decisions import revisions_of
-from store.journal.kinds import keyed_texts
 from store.queries.kinds import alarms_by_mode
 from streams.outcome import Outcome
+from streams.processing.batch import DAWN
 from streams.processing.processor import Processor
-from streams.processing.rulings import problem_with
+from streams.processing.rulings import as_recorded, bounded, problem_with
 from streams.records import Record, event_record
 
 _USUAL_LOUD_LABEL = "attention"
@@ -33,6 +34,9 @@ despite_option = click.option(
     help="A never_quiet entry to override. It needs --reason, and a stated end.",
 )
 new_option = click.option("--new", is_flag=True, help="Allow a mode or a label that is not known.")
+dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Show what it would cover and change, and keep nothing."
+)
 
 
 class Checker:
@@ -58,43 +62,64 @@ class Checker:
 
 
 def answer_for_kinds(
-    processor: Processor, named: Iterable[str], given: dict[str, Any], *, new: bool, as_json: bool
+    processor: Processor,
+    named: Iterable[str],
+    given: dict[str, Any],
+    *,
+    new: bool,
+    as_json: bool,
+    dry_run: bool,
 ) -> None:
     """Record the same ruling or shelving for each of these kinds, and say what came of it."""
+    rulebook, policy, now = processor.rulebook(), processor.policy, processor.now()
     with processor.store.read() as connection:
         kinds = dict.fromkeys(_kind_named(connection, name) for name in named)
-        checker = Checker(connection, processor.policy, new=new)
+        checker = Checker(connection, policy, new=new)
         events = [checker.checked(given | {"kind": kind}) for kind in kinds]
-        texts = keyed_texts(connection, kinds)
-    rulebook, now = processor.rulebook(), processor.now()
-
-    def is_new(event: Ruling | Shelving) -> bool:
-        # To rule again is also how a person accepts the values that a kind has shown since.
-        same = same_in_force(rulebook, event, now)
-        shown = ranges_of(texts.get(event.kind, ()))
-        return not same or (same.label in processor.policy.quiet_labels and same.ranges != shown)
-
-    record_rulings(processor, list(filter(is_new, events)), len(events), as_json)
+        clock = Head.load(connection).clock or DAWN
+        rulings = bounded(connection, policy, rulebook, clock, list(map(as_recorded, events)))
+    fresh = [
+        event.model_copy(update={"covers": ruling.covers})
+        for event, ruling in zip(events, rulings, strict=True)
+        # To rule again is also how a person accepts what a kind has shown since.
+        if not (same := same_in_force(rulebook, event, now))
+        or (same.covers, same.ranges) != (ruling.covers, ruling.ranges)
+    ]
+    record_rulings(processor, fresh, len(events), as_json=as_json, dry_run=dry_run)
 
 
 def record_rulings(
-    processor: Processor, events: Sequence[Ruling | Shelving], asked: int, as_json: bool
+    processor: Processor,
+    events: Sequence[Ruling | Shelving],
+    asked: int,
+    *,
+    as_json: bool,
+    dry_run: bool,
 ) -> None:
     """`asked` also counts the answers that were left out because they stand already."""
-    outcome = take_all(processor, [event_record(event, "command line") for event in events])
-    report_made(processor, [event.id for event in events], asked - len(events), outcome, as_json)
+    records = [event_record(event, "command line") for event in events]
+    rulebook, outcome = _take(processor, records, dry_run=dry_run)
+    made = list(filter(None, (rulebook.get(event.id) for event in events)))
+    unchanged = asked - len(events)
+    report_made(processor, rulebook, made, unchanged, outcome, as_json=as_json, dry_run=dry_run)
 
 
 def take_all(processor: Processor, records: Sequence[Record]) -> Outcome:
     """Commit every record, or on a reject nothing at all."""
+    return _take(processor, records, dry_run=False)[1]
+
+
+def _take(
+    processor: Processor, records: Sequence[Record], *, dry_run: bool
+) -> tuple[Rulebook, Outcome]:
     if not records:
-        return Outcome()
-    with processor.transaction() as batch:
+        return processor.rulebook(), Outcome()
+    with processor.rehearsal() if dry_run else processor.transaction() as batch:
         processor.take(batch, records)
         batch.keep_rejects()
         for reject in batch.outcome.rejects:
             raise SituateError(reject.message)
-    return batch.outcome
+    return batch.rulebook, batch.outcome
 
 
 def same_in_force(

@@ -19,11 +19,12 @@ from situate.cli.submit import by_option, reason_option
 from situate.cli.teach.new_rulings import (
     answer_for_kinds,
     despite_option,
+    dry_run_option,
     new_option,
     record_rulings,
     take_all,
 )
-from situate.cli.teach.ruling_report import describe_kind, describe_ruling, revised
+from situate.cli.teach.ruling_report import describe_kind, describe_limits, describe_ruling, revised
 from situate.cli.teach.ruling_sheet import SheetReader
 from situate.settings import Settings
 from situate.wiring import open_processor
@@ -43,8 +44,17 @@ def ruling() -> None:
 @click.option("--mode", metavar="NAME", required=True, help="A mode, or '*' for every mode.")
 @click.option("--at", metavar="TIME", default="now", help="When it starts; by default now.")
 @click.option("--until", metavar="TIME", help="When it ends, or how long it lasts, such as +30d.")
+@click.option(
+    "--range",
+    "ranges",
+    metavar="LOW HIGH",
+    type=(float, float),
+    multiple=True,
+    help="Exact limits for a reading, in place of its usual range. Repeat it for each reading.",
+)
 @despite_option
 @new_option
+@dry_run_option
 @by_option
 @reason_option
 @json_option
@@ -54,6 +64,7 @@ def set_ruling(
     at: str,
     until: str | None,
     new: bool,
+    dry_run: bool,
     as_json: bool,
     settings: Settings,
     **given: Any,
@@ -65,8 +76,8 @@ def set_ruling(
     start = read_time("--at", at, settings)
     end = read_time("--until", until, settings, start) if until else None
     event = {"type": "ruling", "time": start, "until": end} | given
-    with open_processor(settings, live=True) as processor:
-        answer_for_kinds(processor, kinds, event, new=new, as_json=as_json)
+    with open_processor(settings, live=True, create=not dry_run) as processor:
+        answer_for_kinds(processor, kinds, event, new=new, as_json=as_json, dry_run=dry_run)
 
 
 @ruling.command("list")
@@ -112,6 +123,7 @@ def _lines(one: RecordedRuling, state: str, kind: KindCount | None) -> str:
             f"{printable(one.id)}  {describe_ruling(one)}{standing}",
             f"  {one.kind}  {describe_kind(kind) if kind else '(not seen yet)'}",
             printable(f"  {signed}: {one.reason}" if one.reason else f"  {signed}"),
+            *describe_limits(one),
         ]
     )
 
@@ -158,6 +170,7 @@ def end(ids: tuple[str, ...], as_json: bool, settings: Settings, **signed: str |
 @click.option("--encoding", metavar="NAME", help="If not UTF-8: cp1252, utf-16, ...")
 @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
 @new_option
+@dry_run_option
 @by_option
 @click.option("--reason", help="Why, for the rows that give no reason.")
 @json_option
@@ -167,6 +180,7 @@ def import_rulings(
     encoding: str | None,
     sheet: str | None,
     new: bool,
+    dry_run: bool,
     as_json: bool,
     settings: Settings,
     **signed: str | None,
@@ -177,13 +191,13 @@ def import_rulings(
     """
     flags = {"timezone": settings.timezone, "encoding": encoding or "utf-8", "sheet": sheet}
     reader = SheetReader(path, checked_mapping(flags))
-    with open_processor(settings, live=True) as processor:
+    with open_processor(settings, live=True, create=not dry_run) as processor:
         answers = reader.answers(processor, signed, new=new)
         for problem in answers.problems:
             tell(f"{path}, {problem}")
         if answers.problems:
             bad = counted(len(answers.problems), "bad row")
             raise SituateError(f"nothing was imported, because {path} has {bad}")
-        record_rulings(processor, answers.new, answers.given, as_json)
+        record_rulings(processor, answers.new, answers.given, as_json=as_json, dry_run=dry_run)
     if not answers.given:
         tell("Note: no row has an answer. Answers go in the column `label`.")

@@ -1,11 +1,12 @@
 """Say what new rulings and shelvings do, and what they will not do."""
 
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 import click
 
+from agent.coverage import sighting
 from agent.judging.ruled import as_entry
 from agent.judging.rulings import EVERY_MODE, RecordedRuling, Rulebook
 from agent.judging.standing import entries_met, still_applying
@@ -43,11 +44,21 @@ def describe_ruling(ruling: RecordedRuling) -> str:
     return printable(what + start + end + despite)
 
 
+def describe_limits(ruling: RecordedRuling) -> list[str]:
+    return [printable(f"  covers {limit}") for limit in ruling.limits()]
+
+
 def report_made(
-    processor: Processor, ids: Iterable[str], unchanged: int, outcome: Outcome, as_json: bool
+    processor: Processor,
+    rulebook: Rulebook,
+    made: Sequence[RecordedRuling],
+    unchanged: int,
+    outcome: Outcome,
+    *,
+    as_json: bool,
+    dry_run: bool,
 ) -> None:
-    rulebook, policy, now = processor.rulebook(), processor.policy, processor.now()
-    made = list(filter(None, map(rulebook.get, ids)))
+    policy, now = processor.policy, processor.now()
     with processor.store.read() as connection:
         kinds = {one.kind: one for one in kind_counts(connection, ids={r.kind for r in made})}
         reports = latest_reports(connection, kinds.values())
@@ -64,6 +75,7 @@ def report_made(
         if kind := kinds.get(ruling.kind):
             question = Question(*reports[kind.kind], kind.asset, ruling.mode)
             notes += _obstacles(ruling, question, policy)
+            notes += _already_worse(ruling, question, kind, policy)
             if ruling.mode not in (EVERY_MODE, *kind.modes):
                 notes.append(f"{kind.kind} has so far come only in {', '.join(kind.modes)}")
         else:
@@ -78,19 +90,27 @@ def report_made(
             name = describe_kind(kinds[ruling.kind]) if ruling.kind in kinds else ruling.kind
             effect = "" if _is_quiet(ruling, policy) else ", so it alerts"
             click.echo(f"{ruling.id}  {name}  → {describe_ruling(ruling)}{effect}")
+            for line in describe_limits(ruling):
+                click.echo(line)
         print_decisions(outcome.made, as_json=False)
-        click.echo(" ".join(_summary(made, unchanged, covers, alarms, outcome)))
+        click.echo(" ".join(_summary(made, unchanged, covers, alarms, outcome, dry_run)))
     for note in notes:
         tell(f"Note: {note}.")
 
 
-def revised(outcome: Outcome) -> str:
+def revised(outcome: Outcome, dry_run: bool = False) -> str:
     count = len({decision.incident for decision in outcome.made})
-    return f"{counted(count, 'open incident')} {'was' if count == 1 else 'were'} revised."
+    verb = "would be" if dry_run else "was" if count == 1 else "were"
+    return f"{counted(count, 'open incident')} {verb} revised."
 
 
 def _summary(
-    made: Sequence[RecordedRuling], unchanged: int, covers: int, alarms: int, outcome: Outcome
+    made: Sequence[RecordedRuling],
+    unchanged: int,
+    covers: int,
+    alarms: int,
+    outcome: Outcome,
+    dry_run: bool,
 ) -> Iterator[str]:
     if unchanged:
         yield f"{counted(unchanged, 'ruling')} stood already."
@@ -103,8 +123,8 @@ def _summary(
         if alarms
         else ""
     )
-    yield f"Made {counted(len(made), noun)}{share}."
-    yield revised(outcome)
+    yield f"{'Would make' if dry_run else 'Made'} {counted(len(made), noun)}{share}."
+    yield revised(outcome, dry_run)
 
 
 def _is_quiet(ruling: RecordedRuling, policy: Policy) -> bool:
@@ -112,8 +132,20 @@ def _is_quiet(ruling: RecordedRuling, policy: Policy) -> bool:
 
 
 def _unseen(ruling: RecordedRuling, policy: Policy) -> str:
-    unbounded = ", and will take any measured value" if ruling.label in policy.quiet_labels else ""
+    is_unbounded = ruling.label in policy.quiet_labels and not ruling.ranges
+    unbounded = ", and will take any reading" if is_unbounded else ""
     return f"kind {ruling.kind} has not been seen yet; {ruling.id} waits for it{unbounded}"
+
+
+def _already_worse(
+    ruling: RecordedRuling, latest: Question, kind: KindCount, policy: Policy
+) -> Iterator[str]:
+    alarm = sighting(latest.text, latest.fields, kind.key, policy.priority_values)
+    # With several modes, the latest alarm may be from one that this ruling is not for.
+    is_its_own = ruling.label and (ruling.mode == EVERY_MODE or len(kind.modes) == 1)
+    if is_its_own and ruling.covers and (worse := ruling.covers.worse(alarm, ruling.ranges)):
+        how = "" if ruling.ranges else ". To accept that too, make the ruling once more"
+        yield f"the latest alarm of {ruling.kind} is not covered, because {worse}{how}"
 
 
 def _obstacles(ruling: RecordedRuling, question: Question, policy: Policy) -> Iterator[str]:
@@ -121,7 +153,10 @@ def _obstacles(ruling: RecordedRuling, question: Question, policy: Policy) -> It
         return
     met, named = entries_met(policy, question), set(map(as_entry, ruling.despite))
     hours = policy.shelve_max_hours
-    near_an_end = f"while the ruling, or the mode change in force, ends within {hours:g} hours"
+    near_an_end = (
+        f"if the ruling lasts at most {hours:g} hours, "
+        f"or while the mode change in force ends within {hours:g} hours"
+    )
     if left := [entry for entry in met if as_entry(entry) not in named]:
         flags = " ".join(f"--despite {shlex.quote(entry)}" for entry in met)
         how = f"rule again with `{flags} --reason WHY`, which holds only {near_an_end}"

@@ -6,7 +6,7 @@ import click
 from agent.errors import SituateError
 from situate.cli.options import json_option, model_options, read_time
 from situate.cli.submit import by_option
-from situate.cli.teach.new_rulings import answer_for_kinds, despite_option
+from situate.cli.teach.new_rulings import answer_for_kinds, despite_option, dry_run_option
 from situate.settings import Settings
 from situate.wiring import open_processor
 
@@ -19,6 +19,7 @@ _SPAN = re.compile(r"\+?([0-9]+(?:\.[0-9]+)?) ?([mhd])")
 @click.option("--until", metavar="TIME", help="When it ends, in place of --for.")
 @click.option("--reason", required=True, help="Why, for the record.")
 @despite_option
+@dry_run_option
 @by_option
 @json_option
 @model_options
@@ -26,6 +27,7 @@ def shelve(
     kinds: tuple[str, ...],
     span: str | None,
     until: str | None,
+    dry_run: bool,
     as_json: bool,
     settings: Settings,
     **given: Any,
@@ -43,6 +45,6 @@ def shelve(
         end = read_time("--for", f"+{length[1]}{length[2]}", settings, start)
     else:
         raise SituateError(f"--for: {span!r} is not a span like 90m, 8h or 2d")
-    with open_processor(settings, live=True) as processor:
+    with open_processor(settings, live=True, create=not dry_run) as processor:
         event = {"type": "shelve", "time": start, "until": end} | given
-        answer_for_kinds(processor, kinds, event, new=False, as_json=as_json)
+        answer_for_kinds(processor, kinds, event, new=False, as_json=as_json, dry_run=dry_run)

@@ -16,7 +16,7 @@ from store.db.head import Head
 from store.db.schema import clears, decisions, incidents, ledger, ongoing
 from store.db.sql import among
 from store.ledger.erasures import Redactions
-from store.ledger.rulings import RULING_ENTRIES
+from store.ledger.rulings import RULEBOOK_ENTRIES
 
 _l = ledger.c
 
@@ -68,7 +68,7 @@ def change_problems(connection: Connection, id: str) -> Iterator[str]:
 
 def ruling_problems(connection: Connection) -> Iterator[str]:
     """Check every ruling and withdrawal, since one whose kind was edited is not found by it."""
-    return _kind_problems(connection, RULING_ENTRIES)
+    return _kind_problems(connection, RULEBOOK_ENTRIES)
 
 
 def place_problems(

@@ -7,12 +7,14 @@ import { endInput } from "../modes/period.js";
 import { note } from "../parts/badges.js";
 import { openDialog } from "../parts/dialog.js";
 import { labelChoices } from "../parts/labelling.js";
+import { alarmTitle } from "../parts/naming.js";
 import { toast } from "../parts/toast.js";
 import { now, session, stamp, userName } from "../session.js";
 import { changed } from "../timing.js";
 import { newSubmission, write } from "../writes.js";
+import { limitsLine } from "./limits.js";
 import { trialBox } from "./trial.js";
-import { basisText, EVERY_MODE, modeName, rulingText, signature, whereFrom } from "./wording.js";
+import { basisText, EVERY_MODE, modeName, rulingText, signature } from "./wording.js";
 
 /** More would not fit in the address that reloads them, and nobody would read them all. */
 export const MOST_AT_ONCE = 200;
@@ -41,6 +43,8 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
   const despite = despiteChoice(kinds, longest);
   // One id for as long as the form says the same, so that confirming again is a repeat.
   let submission = newSubmission();
+  // Each kind keeps one element for its limits, so that a preview's arrival redraws no input.
+  const limits = new Map(kinds.map(({ kind }) => [kind, h("div")]));
 
   function answerFor(kind) {
     if (deed === "shelve") return {};
@@ -80,7 +84,7 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
       };
       const box =
         kinds.length > 1 && h("input", { ...attributes, oninput: () => toggle(one.kind) });
-      return chosenRow(one, answerFor(one), box, deed === "accept");
+      return chosenRow(one, answerFor(one), box, deed === "accept", limits.get(one.kind));
     };
     fill(list, kinds.map(row));
   }
@@ -99,8 +103,9 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
     leftOut.size < kinds.length &&
     !inputs.querySelector("select:invalid") &&
     end.input.validity.valid;
-  const trial = trialBox(() =>
-    isReady() ? events().map((one) => ({ ...one, reason: "trial" })) : null,
+  const trial = trialBox(
+    () => (isReady() ? events().map((one) => ({ ...one, reason: "trial" })) : null),
+    (bounds) => limits.forEach((place, kind) => fill(place, limitsLine(bounds.get(kind)))),
   );
   inputs.addEventListener("input", ({ target }) => {
     submission = newSubmission();
@@ -111,8 +116,9 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
 
   async function submit() {
     if (leftOut.size === kinds.length) throw new Error("Tick at least one kind.");
-    await trial.requireRead();
-    const sent = events();
+    const bounds = await trial.requireRead();
+    // An alarm that came since the preview must not widen what the person agreed to.
+    const sent = events().map((one) => ({ ...one, covers: bounds.get(one.kind).covers }));
     const results = await write(sent).finally(changed);
     const taken = sent.flatMap(({ id, kind }, at) =>
       results[at].problem || made.has(id) ? [] : [{ id, kind, seen: results[at].seen }],
@@ -199,14 +205,15 @@ function despiteChoice(kinds, longest) {
   return { element, isChosen: () => box.checked && !element.hidden };
 }
 
-function chosenRow(kind, { label, mode }, box, suggested) {
+function chosenRow(kind, { label, mode }, box, suggested, limits) {
   const answer = mode && `${label ? `“${label}” ` : ""}in ${modeName(mode)}`;
   const what = h(
     "div",
-    h("p", h("strong", kind.text), answer && h("span.answer", ` → ${answer}`)),
-    h("p.soft", whereFrom(kind), kind.never_quiet.length > 0 && " · never quiet"),
+    h("p", h("strong", alarmTitle(kind)), answer && h("span.answer", ` → ${answer}`)),
+    h("p.soft", kind.asset, kind.never_quiet.length > 0 && " · never quiet"),
     suggested && h("p.soft", "Suggested ", basisText(kind.suggestion)),
     kind.rulings.map((one) => h("p.soft", "Now: ", rulingText(one), " · ", signature(one))),
+    limits,
   );
   return h("li", h("label", box, what));
 }

@@ -3,11 +3,14 @@
 import { get, getPages } from "../api.js";
 import { card, empty, h, refill } from "../dom.js";
 import { openDialog } from "../parts/dialog.js";
+import { alarmTitle } from "../parts/naming.js";
+import { priorityChoice } from "../parts/priority-choice.js";
 import { ledgerFacts, proofDetails } from "../parts/proof.js";
 import { toastFailure } from "../parts/toast.js";
 import { may } from "../session.js";
 import { keepFresh } from "../timing.js";
 import { endDialog } from "./ending.js";
+import { limitsLine } from "./limits.js";
 import { kindLink, rulingText, signature } from "./wording.js";
 
 const PAGE = 100;
@@ -23,6 +26,7 @@ const STATES = {
 export async function rulingsCard(kind, signal) {
   const [list, rest] = [h("ul.list.rulings"), h("div")];
   const past = h("input", { type: "checkbox", checked: Boolean(kind), onchange: () => reload() });
+  const priority = priorityChoice({}, "Newest first");
   let [wanted, listed] = [PAGE, []];
   // A row that looks the same is not drawn again, so its button must look up the latest state.
   const end = (id) => endDialog(listed.find((one) => one.id === id));
@@ -45,20 +49,21 @@ export async function rulingsCard(kind, signal) {
     );
   }
 
-  const load = () => getPages("rulings", { kind, past: past.checked }, wanted, signal);
+  const load = () =>
+    getPages("rulings", { kind, past: past.checked, ...priority.read() }, wanted, signal);
   const reload = await keepFresh(load, draw, signal, 5);
-  const choice = h("div.body", h("label.choice", past, "Include those that are over"));
+  const choice = h(
+    "div.body.row",
+    !kind && h("div.row", { onchange: () => reload() }, priority.filter, priority.order),
+    h("label.choice", past, "Include those that are over"),
+  );
   return card("Rulings and shelvings", "The newest first.", choice, list, rest);
 }
 
 function rulingRow(ruling, named, end) {
-  const { id, kind, text, asset, state, ended } = ruling;
+  const { id, kind, asset, state, ended } = ruling;
   const isOver = state === "ended" || state === "ran_out";
-  const link = h(
-    "a.clamp",
-    { href: kindLink(kind), "data-key": id },
-    text ?? `${kind}, not seen yet`,
-  );
+  const link = h("a.clamp", { href: kindLink(kind), "data-key": id }, alarmTitle(ruling));
   const act = (name, onclick) => h("button.small", { onclick, "data-key": `${name} ${id}` }, name);
   return h(
     isOver ? "li.over" : "li",
@@ -66,6 +71,7 @@ function rulingRow(ruling, named, end) {
       "div",
       named && [h("strong", link), h("p.soft", asset)],
       h("p", rulingText(ruling)),
+      !isOver && limitsLine(ruling),
       h("p.soft", signature(ruling)),
       ended && h("p.soft", "Ended: ", signature(ended)),
     ),

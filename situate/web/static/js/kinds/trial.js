@@ -4,6 +4,7 @@ import { fill, h } from "../dom.js";
 import { count } from "../format.js";
 import { icon } from "../icons.js";
 import { actionBadge } from "../parts/badges.js";
+import { alarmBlock } from "../parts/naming.js";
 import { ask, resultsOf } from "../writes.js";
 
 const LEFT_ALONE = {
@@ -11,11 +12,14 @@ const LEFT_ALONE = {
   other_ruling: "decided by another ruling",
   rule: "kept loud by a never-quiet rule",
   conflict: "kept loud by an id that was used twice",
-  novel: "kept loud by an unusual value",
+  novel: "kept loud for being worse than usual",
 };
 
-/** `build()` gives the events, or null while the form is incomplete. */
-export function trialBox(build) {
+/**
+ * `build()` gives the events, or null while the form is incomplete. `showLimits` is given a map
+ * from each kind to what its answer would cover.
+ */
+export function trialBox(build, showLimits) {
   const box = h("section.preview.stack.tight", { "aria-label": "Preview", "aria-live": "polite" });
   let [timer, turn, shown] = [0, 0, null];
 
@@ -31,6 +35,7 @@ export function trialBox(build) {
     }
     if (mine !== turn) return;
     shown = found;
+    showLimits(found?.bounds ?? new Map());
     fill(box, content).setAttribute("aria-busy", "false");
   }
 
@@ -41,13 +46,17 @@ export function trialBox(build) {
     shown = null;
   }
 
-  /** Fails unless the preview is of the form as it stands, and its warnings have been on show. */
+  /**
+   * Fails unless the preview is of the form as it stands, and its warnings have been on show.
+   * Gives what each kind's answer was shown to cover.
+   */
   async function requireRead() {
-    if (shown) return;
+    if (shown) return shown.bounds;
     await load();
     if (!shown) throw new Error("Not saved, because there is no preview of it yet. Try again.");
     if (shown.notes.length || shown.open.changed)
       throw new Error("Not saved yet. Read the preview, then confirm again.");
+    return shown.bounds;
   }
 
   fill(box, h("p.soft", "Working out what would change…"));
@@ -73,6 +82,7 @@ async function foresee(events) {
   return {
     effects,
     open,
+    bounds: new Map(events.map(({ kind }, at) => [kind, items[at]])),
     incidents: sum((one) => one.incidents),
     problems: [...problems].filter(Boolean),
     notes: notes.filter(Boolean),
@@ -106,7 +116,7 @@ export function changeList(items, changed) {
       icon("arrow"),
       h("span.unseen", "becomes"),
       actionBadge(after.action),
-      h("div", h("p.clamp", after.text), h("p.soft", after.asset)),
+      alarmBlock(after),
     ),
   );
   return [

@@ -1,0 +1,174 @@
+"""What the journal says of ruled kinds: their history, their pace, and what has stood too long."""
+
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, or_, select
+
+from agent.coverage import Coverage, sighting
+from agent.errors import SituateError
+from agent.events import Ruling
+from agent.judging.covering import PastAlarm, coverage_for
+from agent.judging.rulings import RecordedRuling, Rulebook
+from agent.judging.surges import Tally
+from agent.kinds import kind_of
+from agent.policy import Policy
+from agent.redaction import redacted_kind
+from store.db.head import Head
+from store.db.packing import from_json
+from store.db.schema import (
+    decisions,
+    incidents,
+    kinds,
+    ongoing,
+    policies,
+    raise_counts,
+    seals,
+    stamp,
+)
+from store.db.sql import among, insert_rows
+from store.ledger.entries import append_entries
+from store.ledger.rulings import bounds_entry, read_rulebook
+
+_MOST_ALARMS = 20_000
+"""A kind's history is its newest alarms, up to this many."""
+
+_d, _i, _k, _o, _r = decisions.c, incidents.c, kinds.c, ongoing.c, raise_counts.c
+_RAISED_IN = (
+    select(_d.mode)
+    .where(_d.incident == _i.number, _d.cause.in_(("arrival", "late_mode")))
+    .order_by(_d.revision.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+_PAST = (
+    select(_i.asset, _i.key, _i.text, _i.fields, _i.time, _i.ongoing, _o.cleared_at, _RAISED_IN)
+    .add_columns(select(seals.c.ledger_size).where(seals.c.number == _i.seal).scalar_subquery())
+    .outerjoin_from(incidents, ongoing, _o.incident == _i.number)
+    .order_by(_i.number.desc())
+)
+_OPEN_ON_RULED_ASSETS = (
+    select(_o.incident, _i.time, _i.asset, _i.key, _i.text)
+    .join_from(ongoing, incidents, _i.number == _o.incident)
+    .where(or_(_o.cleared_at.is_(None), _o.cleared_at > bindparam("since")))
+    .where(_i.asset.in_(select(_k.asset).where(among(_k.kind, "kinds"))))
+)
+_TALLY = select(raise_counts).where(among(_r.kind, "kinds"))
+_FORGET = delete(raise_counts).where(among(_r.kind, "kinds"))
+
+
+def histories(
+    connection: Connection, wanted: Iterable[str], policy: Policy
+) -> dict[str, list[PastAlarm]]:
+    """Return the stored alarms of each of these kinds that has been seen, oldest first."""
+    known = connection.execute(select(kinds).where(among(_k.kind, wanted))).all()
+    if not known:
+        return {}
+    found: dict[str, list[PastAlarm]] = {row.kind: [] for row in known}
+    keys = {row.key for row in known}
+    query = _PAST.where(among(_i.asset, {row.asset for row in known}))
+    query = query if None in keys else query.where(among(_i.key, keys))
+    with connection.execute(query, execution_options={"yield_per": 5000}) as rows:
+        for asset, key, text, fields, time, is_ongoing, cleared, mode, size in rows:
+            own = found.get(kind_of(asset, key, text))
+            if own is not None and len(own) < _MOST_ALARMS and not redacted_kind(text):
+                seen = sighting(text, from_json(fields), key, policy.priority_values)
+                own.append(PastAlarm(time, is_ongoing, cleared, mode, seen, size))
+    for row in known:
+        # With no alarm left, as after a prune, a quiet ruling would cover any reading.
+        if not found[row.kind] and not redacted_kind(row.text):
+            seen = sighting(row.text, {}, row.key)._replace(priority=row.priority)
+            found[row.kind].append(PastAlarm(row.last, False, None, row.mode, seen))
+    for own in found.values():
+        own.reverse()  # Of alarms with one time, the last to arrive is the latest.
+        own.sort(key=lambda one: one.raised)
+    return found
+
+
+def outstaying(
+    connection: Connection, rulebook: Rulebook, since: datetime, upto: datetime
+) -> set[int]:
+    """Return the open incidents that come to stand longer than a ruling covers, in that time."""
+    if not rulebook.timed_kinds:
+        return set()
+    rows = connection.execute(
+        _OPEN_ON_RULED_ASSETS, {"since": since, "kinds": rulebook.timed_kinds}
+    )
+    return {
+        number
+        for number, raised, *parts in rows
+        if rulebook.edges(kind_of(*parts), since, upto, raised)
+    }
+
+
+def read_tally(connection: Connection, wanted: Collection[str]) -> Tally:
+    rows = connection.execute(_TALLY, {"kinds": wanted})
+    return Tally({(kind, period, start): count for kind, period, start, count in rows})
+
+
+def write_tally(connection: Connection, tally: Tally) -> None:
+    """Keep only the period of each length that a kind was last counted in."""
+    rows: dict[tuple[str, str], tuple[Any, ...]] = {
+        (kind, period): (kind, period, stamp(start), count)
+        for (kind, period, start), count in tally.items()
+    }
+    connection.execute(_FORGET, {"kinds": {kind for kind, _ in rows}})
+    insert_rows(connection, raise_counts, list(rows.values()))
+
+
+def bound_old_rulings(connection: Connection) -> None:
+    """Append what each quiet answer from before format 3 covers. Earlier decisions stay."""
+    entries = []
+    # A damaged row may hold anything, and the store must still open so that `verify` can name it.
+    damage = (SituateError, ValueError, TypeError, LookupError, AttributeError)
+    with suppress(*damage):
+        head, policy = Head.load(connection), _latest_policy(connection)
+        old = [
+            ruling
+            for ruling in read_rulebook(connection).standing()
+            if ruling.covers is None and ruling.label in (None, *policy.quiet_labels)
+        ]
+        past = histories(connection, {ruling.kind for ruling in old}, policy)
+        entries = [
+            bounds_entry(_bounded(ruling, past.get(ruling.kind, []), policy, head.clock))
+            for ruling in sorted(old, key=lambda ruling: ruling.entry)
+        ]
+    if entries:
+        append_entries(connection, head, entries)
+        head.save(connection)
+
+
+def _latest_policy(connection: Connection) -> Policy:
+    latest = select(seals.c.policy).order_by(seals.c.number.desc()).limit(1).scalar_subquery()
+    body = connection.scalar(select(policies.c.body).where(policies.c.digest == latest))
+    return Policy.from_stored(body) if body else Policy()
+
+
+def _bounded(
+    ruling: RecordedRuling, history: list[PastAlarm], policy: Policy, clock: datetime | None
+) -> RecordedRuling:
+    covers, then = Coverage(), clock or ruling.time
+    # What it has silenced since is what nobody saw, so that counts only if nothing else is left.
+    if seen := [one for one in history if one.ledger_size <= ruling.entry]:
+        then = min(then, max(ruling.time, seen[-1].raised))
+    if history:
+        covers = coverage_for(ruling, seen or history, then, policy.default_mode)
+    stated = ruling.ranges if _were_stated(ruling, history) else ()
+    return ruling._replace(covers=covers, ranges=stated, bounded_at=clock)
+
+
+def _were_stated(ruling: RecordedRuling, history: list[PastAlarm]) -> bool:
+    """Format 2 recorded stated ranges and the extremes of the history alike."""
+    if not ruling.ranges:
+        return False
+    names = ("time", "kind", "label", "mode", "until", "despite", "by", "reason")
+    if Ruling(**{name: getattr(ruling, name) for name in names}).id == ruling.id:
+        return False  # Its id was made from an event with no ranges.
+    shown = {reading for one in history for reading in one.sighting.readings}
+    return any(
+        (str(place), end) not in shown
+        for place, ends in enumerate(ruling.ranges, 1)
+        for end in ends
+    )
