@@ -3,9 +3,11 @@
 import json
 import logging
 import re
+from urllib.parse import parse_qs
 
 from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
 from apprise.conversion import convert_between
+from apprise.plugins.ntfy import NotifyNtfy, NtfyMode
 
 from agent.alarms.episodes import Rank
 from agent.alarms.telling.wording import Letter
@@ -21,6 +23,7 @@ _TYPES = {Rank.QUIET: NotifyType.INFO, Rank.REVIEW: NotifyType.WARNING}
 # Apprise says why it failed only in its log, which also holds addresses. So the log goes nowhere,
 # and nothing is taken from it but a status code or one of these causes.
 _CAUSES = {
+    r"error=(30[12378])\b": "it answered {}: the address redirects; set the final address instead",
     r"error=([1-5]\d\d)(?:\d\d)?\b": "it answered {}",  # ntfy adds two digits of its own.
     r"\(([45]\d\d), b['\"]": "the mail server answered {}",
     r"CERTIFICATE_VERIFY_FAILED": "its certificate is not trusted",
@@ -50,10 +53,17 @@ class AppriseService:
         asset = AppriseAsset(async_mode=False, service_timeout=0, interpret_emojis=False)
         asset.app_id = asset.app_desc = "Situate"
         asset.app_url = asset.image_url_mask = asset.image_url_logo = ""
+        # A redirected POST becomes a GET with no message, whose answer would pass for a success.
+        asset.http_redirects = False
         if (plugin := Apprise.instantiate(url, asset)) is None:
             raise SituateError(
                 f"{name}: Apprise cannot use this address. Check its form in Apprise's manual, "
                 "and whether that service needs another package"
+            )
+        if isinstance(plugin, NotifyNtfy) and not _is_meant(plugin, url):
+            raise SituateError(
+                f"{name}: an ntfy address needs a server and a topic, as in "
+                "ntfys://ntfy.example.org/plant. For the public service, the server is ntfy.sh"
             )
         plugin.optional = False  # Otherwise a failure would pass for a success.
         plugin.socket_read_timeout = max(plugin.socket_read_timeout, _TIMEOUT_SECONDS)
@@ -101,6 +111,12 @@ class AppriseService:
         """Markdown runs lines together, unless they end in two spaces."""
         is_markdown = self._format == NotifyFormat.MARKDOWN
         return letter.body.replace("\n", "  \n") if is_markdown else letter.body
+
+
+def _is_meant(ntfy: NotifyNtfy, url: str) -> bool:
+    """Apprise takes a server's name with no topic after it for a topic on the public service."""
+    is_asked_for = "mode" in parse_qs(url.partition("?")[2])
+    return bool(ntfy.topics) and (ntfy.mode == NtfyMode.PRIVATE or is_asked_for)
 
 
 def _cause(said: list[str], letter: Letter) -> str:

@@ -3,6 +3,7 @@
 import socket
 
 import pytest
+from apprise import Apprise
 
 from agent.alarms.telling.wording import Writer
 from agent.errors import SituateError
@@ -93,3 +94,32 @@ def test_an_address_that_apprise_cannot_use_is_refused_without_being_shown(capsy
     with whole_log() as log, pytest.raises(SituateError, match="Apprise cannot use") as refusal:
         AppriseService("test", "pigeon://s3cret")
     assert "s3cret" not in f"{refusal.value}{log.getvalue()}{capsys.readouterr()}"
+
+
+@pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
+@pytest.mark.parametrize(("scheme", "path"), [("json", "/hook"), ("ntfy", "/plant")])
+def test_a_message_that_meets_a_redirect_has_not_been_sent(receiver, status, scheme, path):
+    receiver.status, receiver.get = lambda body: status, lambda path: (200, b"{}")
+    receiver.headers = {"Location": f"{receiver.url}/sign-in"}
+    with pytest.raises(Unreachable, match=f"it answered {status}: the address redirects"):
+        send(address(receiver, scheme, path), item(1))
+    assert len(receiver.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "rest", ["s3cret:8443", "s3cret:8443/", "s3cret", "s3cret:8443?to=plant", "s3cret.example"]
+)
+def test_an_ntfy_address_that_would_lead_to_the_public_service_is_refused(rest):
+    # These addresses are only parsed. Nothing may ever be sent to them.
+    assert Apprise.instantiate(f"ntfys://{rest}").mode == "cloud"
+    with pytest.raises(SituateError, match="needs a server and a topic") as refusal:
+        AppriseService("test", f"ntfys://{rest}")
+    assert "s3cret" not in str(refusal.value)
+
+
+def test_an_ntfy_address_needs_a_topic_and_may_name_the_public_service():
+    with pytest.raises(SituateError, match="needs a server and a topic"):
+        AppriseService("test", "ntfys://ana:pw@host:8443")
+    for rest, host in {"host:8443/a": "host", "ntfy.sh/a": "ntfy.sh", "a?mode=cloud": None}.items():
+        parsed = AppriseService("test", f"ntfys://{rest}")._plugin
+        assert (parsed.host or None, parsed.topics) == (host, ["a"])
