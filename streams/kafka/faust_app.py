@@ -41,6 +41,8 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
     def _create_worker_consumer(self, transport: Any) -> Any:
         consumer = super()._create_worker_consumer(transport)
         consumer._fetch_max_wait_ms = FETCH_WAIT_MS  # Faust has 1,500, and no setting for it.
+        # Faust asks for this only if it has transactions of its own.
+        consumer._isolation_level = "read_committed"
         return consumer
 
 

@@ -69,14 +69,18 @@ async def send_compressed(rig, codec):
         await producer.send_and_wait(rig.topics.incidents, value(incident(codec, asset=codec)))
 
 
-def test_transactions_leave_no_lag_and_only_faust_judges_an_aborted_one(rig, engine):
+def test_transactions_leave_no_lag_and_an_aborted_one_counts_for_nothing(rig):
     producer, port = rig.producer(transactional_id=rig.cluster.group), free_port()
     producer.init_transactions()
     for name in ("first", "aborted", "last"):
         producer.begin_transaction()
         producer.send(rig.topics.incidents, value(incident(name)), partition=0).get()
+        if name == "aborted":
+            shutdown = {"type": "mode", "time": at(-60), "mode": "shutdown"}
+            producer.send(rig.topics.modes, value(shutdown)).get()
         (producer.abort_transaction if name == "aborted" else producer.commit_transaction)()
-    rig.sent |= {"first", "last", "aborted"} if engine == "faust" else {"first", "last"}
+    rig.sent |= {"first", "last"}
     rig.worker(metrics_port=port)
-    rig.assert_whole()
+    rig.wait_for_modes()
+    assert {each["mode"] for each in rig.assert_whole()} == {"routine"}
     rig.wait(lambda: metric(port, "situate_consumer_lag_records") == 0, "the lag to show as 0")
