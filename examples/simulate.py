@@ -49,7 +49,7 @@ def write_alarm_log() -> None:
         alarms += [*system.nuisances(day), *system.faults(day)]
     open_until: dict[str, datetime] = {}
     rows = []
-    for time, cleared, asset, key, text in sorted(alarms):
+    for time, cleared, asset, key, text, _ in sorted(alarms):
         if open_until.get(key, time) <= time:  # A tag cannot be raised while it is open.
             open_until[key] = cleared
             rows.append((f"{time:{YEAR_FIRST}}", f"{cleared:{YEAR_FIRST}}", asset, key, text))

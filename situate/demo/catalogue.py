@@ -6,6 +6,8 @@ each: that is the problem that Situate exists for.
 
 from dataclasses import dataclass
 
+from agent.priorities import Priority
+
 MODES = ("routine", "shutdown", "startup")
 
 EQUIPMENT = {"pump": 7, "compressor": 2, "exchanger": 3, "vessel": 2, "valve": 4, "fan": 2}
@@ -20,6 +22,7 @@ class Condition:
     needs_attention: tuple[float, float, float]
     wordings: tuple[str, ...]
     ongoing: bool = False
+    priority: Priority = "medium"
 
 
 ALWAYS = (1.0, 1.0, 1.0)
@@ -32,57 +35,66 @@ WHEN_STOPPED = (0.0, 1.0, 0.0)
 CONDITIONS = (
     # A fault in production, and the plain result of stopping the unit.
     Condition("pump", (4, 14, 3), WHEN_RUNNING,
-              ("pump offline", "pump offline", "pump stopped", "pump not running"), ongoing=True),
+              ("pump offline", "pump offline", "pump stopped", "pump not running"), ongoing=True,
+              priority="high"),
     Condition("pump", (3, 8, 7), IN_ROUTINE,
               ("low discharge pressure", "discharge pressure low at {n} kPa", "low flow")),
     Condition("compressor", (1, 5, 1), WHEN_RUNNING,
-              ("compressor offline", "compressor stopped"), ongoing=True),
+              ("compressor offline", "compressor stopped"), ongoing=True, priority="high"),
     Condition("fan", (2, 4, 1), WHEN_RUNNING, ("fan offline", "fan stopped"), ongoing=True),
     Condition("exchanger", (2, 5, 8), IN_ROUTINE,
               ("outlet temperature low", "outlet temperature {n} C below setpoint")),
     Condition("vessel", (2, 5, 4), IN_ROUTINE, ("level low", "level low at {n} mm")),
     Condition("valve", (1, 4, 6), IN_ROUTINE,
-              ("controller in manual", "valve on manual override"), ongoing=True),
+              ("controller in manual", "valve on manual override"), ongoing=True, priority="low"),
     Condition("vessel", (0.5, 4, 1), WHEN_RUNNING,
               ("transmitter signal lost", "no signal from transmitter")),
     # Usual while a unit comes up.
     Condition("compressor", (1, 0, 8), IN_ROUTINE,
               ("recycle valve open", "anti-surge valve cycling")),
     Condition("valve", (2, 0, 8), IN_ROUTINE,
-              ("flow unsteady", "flow swinging around setpoint")),
+              ("flow unsteady", "flow swinging around setpoint"), priority="low"),
     Condition("exchanger", (0.8, 0.3, 6), IN_ROUTINE,
-              ("warm-up line open", "steam trap venting during warm-up")),
+              ("warm-up line open", "steam trap venting during warm-up"), priority="low"),
     # Usual in production, and alarming when people are working inside the unit.
     Condition("pump", (10, 1.5, 6), WHEN_STOPPED,
-              ("standby pump started", "duty changeover, pump started")),
+              ("standby pump started", "duty changeover, pump started"), priority="low"),
     Condition("vessel", (7, 1.5, 3), WHEN_STOPPED,
-              ("level rising on transfer", "transfer started, level rising")),
-    Condition("fan", (6, 1.5, 3), WHEN_STOPPED, ("fan started on auto", "fan speed stepped up")),
+              ("level rising on transfer", "transfer started, level rising"), priority="low"),
+    Condition("fan", (6, 1.5, 3), WHEN_STOPPED, ("fan started on auto", "fan speed stepped up"),
+              priority="low"),
     # Housekeeping.
     Condition("pump", (9, 2, 2), NEVER,
-              ("lube oil topped up", "bearing greased", "strainer cleaned")),
+              ("lube oil topped up", "bearing greased", "strainer cleaned"), priority="low"),
     Condition("exchanger", (8, 0.5, 1), NEVER,
-              ("backwash cycle complete", "backwash cycle took {n} s")),
-    Condition("valve", (6, 2, 2), NEVER, ("analyser calibration complete", "stroke test passed")),
+              ("backwash cycle complete", "backwash cycle took {n} s"), priority="low"),
+    Condition("valve", (6, 2, 2), NEVER, ("analyser calibration complete", "stroke test passed"),
+              priority="low"),
     Condition("vessel", (0.6, 7, 0.5), NEVER,
-              ("isolated under permit", "blind fitted under permit", "drained and purged")),
-    Condition("exchanger", (0.5, 4, 1), NEVER, ("scaffold erected", "lagging removed")),
+              ("isolated under permit", "blind fitted under permit", "drained and purged"),
+              priority="low"),
+    Condition("exchanger", (0.5, 4, 1), NEVER, ("scaffold erected", "lagging removed"),
+              priority="low"),
     # Engineers disagree about these while the unit runs.
     Condition("valve", (0.6, 1, 0.6), (0.6, 0.0, 0.6),
-              ("gland weeping slightly", "slow to respond")),
-    Condition("fan", (0.6, 0.3, 0.5), (0.7, 1.0, 0.7), ("belt squealing", "guard rattling")),
+              ("gland weeping slightly", "slow to respond"), priority="low"),
+    Condition("fan", (0.6, 0.3, 0.5), (0.7, 1.0, 0.7), ("belt squealing", "guard rattling"),
+              priority="low"),
     # Faults in any mode.
     Condition("pump", (4, 0.4, 3), ALWAYS,
               ("high vibration", "bearing temperature high at {n} C", "bearing noisy")),
     Condition("pump", (2, 1.5, 2), ALWAYS,
-              ("seal leaking", "oil leak under pump", "pump offline, seal leaking")),
+              ("seal leaking", "oil leak under pump", "pump offline, seal leaking"),
+              priority="high"),
     Condition("compressor", (2, 0.3, 2), ALWAYS,
-              ("tripped on overload", "motor current high at {n} A")),
+              ("tripped on overload", "motor current high at {n} A"), priority="high"),
     Condition("valve", (1.5, 2, 2), ALWAYS, ("valve stuck", "isolation valve passing")),
     Condition("vessel", (1, 2, 1.5), ALWAYS,
-              ("relief valve lifted", "pressure high at {n} kPa", "corrosion found on nozzle")),
+              ("relief valve lifted", "pressure high at {n} kPa", "corrosion found on nozzle"),
+              priority="high"),
     Condition("compressor", (0.4, 0.8, 0.6), ALWAYS,
-              ("gas leak at flange", "smoke from motor", "compressor offline, smell of burning")),
+              ("gas leak at flange", "smoke from motor", "compressor offline, smell of burning"),
+              priority="urgent"),
 )
 # fmt: on
 

@@ -58,14 +58,15 @@ def earlier_shifts(now: datetime) -> Iterator[RawEvent]:
         (6, "The cooling water was throttled. Opened it fully."),
         (2, "Regreased the drive end bearing. If it comes back within a week, replace it."),
     ):
-        alarm = Alarm(now - days * _DAY, now - days * _DAY + _HOUR, *_BEARING)
+        alarm = Alarm(now - days * _DAY, now - days * _DAY + _HOUR, *_BEARING, "high")
         yield alarm.incident()
         yield _deed("ack", _BEARING, alarm.time + 4 * _MINUTE, by="Mechanics")
         yield alarm.clear() | {"by": "Mechanics", "note": text}
     harmless = "The level sits on its limit, which does no harm. A deadband has been asked for."
     yield _deed("note", _LEVEL, now - 3 * _DAY, by="Instruments", text=harmless)
-    for tag, age in ((_VALVE, 5 * _HOUR), (_STEAM, 2 * _HOUR), (_BEARING, 12 * _MINUTE)):
-        yield Alarm(now - age, now, *tag).incident()
+    yield Alarm(now - 5 * _HOUR, now, *_VALVE, "medium").incident()
+    yield Alarm(now - 2 * _HOUR, now, *_STEAM, "high").incident()
+    yield Alarm(now - 12 * _MINUTE, now, *_BEARING, "high").incident()
     shelving = {"until": (now + 6 * _HOUR).isoformat(), "reason": "A limit switch is on order."}
     yield _deed("shelve", _VALVE, now - 4 * _HOUR, by="Instruments", **shelving)
     fouled = "The burner's flame eye is fouled. Running on boiler 2 until it is cleaned."

@@ -38,7 +38,7 @@ _CHATTERING_FOR = 20 * MINUTE
 
 class Simulation:
     def __init__(self, seed: int, now: datetime) -> None:
-        self._plant, self._random = Plant(seed), Random(seed)
+        self._plant, self._random = Plant(seed, priorities=True), Random(seed)
         self._crew = Crew(seed)
         self._start = now.replace(microsecond=0)
         self._tags, self._next_chatter = AlarmSystem(seed), self._start
@@ -95,7 +95,7 @@ class Simulation:
             "time": self._start.isoformat(),
             "asset": f"plant1/unit2/pump{pump}",
             "text": "pump offline",
-            "fields": {"source": "alarm"},
+            "fields": {"source": "alarm", "priority": "high"},
             "ongoing": True,
         }
 

@@ -13,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Any
 
+from agent.priorities import Priority
 from situate.demo.catalogue import CONDITIONS, EQUIPMENT, MODES, REMARKS, SURPRISES
 
 RawEvent = dict[str, Any]
@@ -37,6 +38,7 @@ class Report:
     mode: str
     label: str
     ongoing: bool
+    priority: Priority | None = None
 
     def incident(self) -> RawEvent:
         return {"type": "incident", **self._content(), "ongoing": self.ongoing}
@@ -63,8 +65,12 @@ class Report:
             "time": self.time.isoformat(),
             "asset": self.asset,
             "text": self.text,
-            "fields": {"source": self.source},
+            "fields": {"source": self.source} | priority_field(self.priority),
         }
+
+
+def priority_field(priority: Priority | None) -> dict[str, str]:
+    return {"priority": priority} if priority else {}
 
 
 def next_mode(mode: str) -> str:
@@ -84,9 +90,14 @@ def mode_change(unit: str, mode: str, time: datetime, until: datetime | None = N
 
 
 class Plant:
-    """Units that each go from routine to shutdown to start-up, and report as they go."""
+    """Units that each go from routine to shutdown to start-up, and report as they go.
 
-    def __init__(self, seed: int = 7, units: int = 4) -> None:
+    A priority is a field, and so is evidence. It would make the benchmarks easier, so it is given
+    only on request.
+    """
+
+    def __init__(self, seed: int = 7, units: int = 4, *, priorities: bool = False) -> None:
+        self._priorities = priorities
         self.units = [f"plant1/unit{number}" for number in range(1, units + 1)]
         self._random = Random(seed)
         self._numbers = itertools.count(1)
@@ -109,6 +120,7 @@ class Plant:
             mode=mode,
             label="attention" if serious else "expected",
             ongoing=condition.ongoing and not unheard_of,
+            priority=condition.priority if self._priorities and not unheard_of else None,
         )
 
     def cases(self, count: int, end: datetime | None = None) -> list[RawEvent]:

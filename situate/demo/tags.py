@@ -9,7 +9,8 @@ from datetime import datetime, timedelta
 from random import Random
 from typing import NamedTuple
 
-from situate.demo.plant import RawEvent
+from agent.priorities import Priority
+from situate.demo.plant import RawEvent, priority_field
 
 UTILITIES = "plant1/utilities"
 FIRE_TEST_START, FIRE_TEST_LENGTH = timedelta(hours=10), timedelta(minutes=30)
@@ -23,6 +24,7 @@ class Tag(NamedTuple):
     text: str  # Any {} stands for a measured value between `low` and `high`.
     low: float = 0
     high: float = 0
+    priority: Priority = "low"
 
 
 class Alarm(NamedTuple):
@@ -31,9 +33,11 @@ class Alarm(NamedTuple):
     asset: str
     key: str
     text: str
+    priority: Priority | None = None
 
     def incident(self) -> RawEvent:
-        return {"time": self.time.isoformat(), **self._tag(), "text": self.text, "ongoing": True}
+        report = {"text": self.text, "fields": priority_field(self.priority)}
+        return {"time": self.time.isoformat(), **self._tag(), **report, "ongoing": True}
 
     def clear(self) -> RawEvent:
         return {"type": "clear", "time": self.cleared.isoformat(), **self._tag()}
@@ -46,24 +50,24 @@ CHATTERER = Tag(f"{UTILITIES}/tank1", "LT-901", "condensate level {} high", 80, 
 _FILTER = Tag(f"{UTILITIES}/filter2", "PDT-912", "filter pressure drop {} high", 1.2, 1.5)
 _DRYER = Tag(f"{UTILITIES}/dryer1", "XA-920", "air dryer regenerating")
 _DOOR = Tag(f"{UTILITIES}/switchroom", "ZS-931", "switchroom door open")
-_FIRE = Tag(f"{UTILITIES}/panel1", "XA-950", "fire alarm zone A")
+_FIRE = Tag(f"{UTILITIES}/panel1", "XA-950", "fire alarm zone A", priority="urgent")
 _FAULTS = (
-    CHATTERER._replace(text="condensate level {} high high", low=94, high=97),
-    Tag(f"{UTILITIES}/boiler1", "PT-905", "steam pressure {} low", 7, 8),
-    Tag("plant1/unit1/pump3", "VT-113", "vibration {} high", 4.5, 5.5),
-    Tag("plant1/unit1/pump3", "TT-114", "bearing temperature {} high", 85, 95),
-    Tag("plant1/unit1/valve2", "ZA-122", "valve position mismatch"),
-    Tag("plant1/unit2/fan1", "IT-241", "motor current {} high", 41, 46),
-    Tag("plant1/unit2/pump7", "LS-218", "seal pot level low"),
+    CHATTERER._replace(text="condensate level {} high high", low=94, high=97, priority="high"),
+    Tag(f"{UTILITIES}/boiler1", "PT-905", "steam pressure {} low", 7, 8, "high"),
+    Tag("plant1/unit1/pump3", "VT-113", "vibration {} high", 4.5, 5.5, "medium"),
+    Tag("plant1/unit1/pump3", "TT-114", "bearing temperature {} high", 85, 95, "high"),
+    Tag("plant1/unit1/valve2", "ZA-122", "valve position mismatch", priority="medium"),
+    Tag("plant1/unit2/fan1", "IT-241", "motor current {} high", 41, 46, "medium"),
+    Tag("plant1/unit2/pump7", "LS-218", "seal pot level low", priority="medium"),
 )
 # A stopped unit raises these all day. While it runs, each of them is a real fault.
 _WHEN_STOPPED = (
-    Tag("plant1/unit2/pump7", "XA-217", "pump offline"),
+    Tag("plant1/unit2/pump7", "XA-217", "pump offline", priority="high"),
     Tag("plant1/unit2/pump7", "FT-216", "flow {} low", 0, 3),
     Tag("plant1/unit2/exchanger1", "TT-231", "outlet temperature {} low", 18, 25),
 )
 _AFTER_A_TRIP = (
-    Tag("plant1/unit1/compressor1", "XA-101", "compressor tripped"),
+    Tag("plant1/unit1/compressor1", "XA-101", "compressor tripped", priority="urgent"),
     *(Tag(f"plant1/unit1/pump{n}", f"FT-1{n}0", "flow {} low", 0, 9) for n in range(1, 8)),
     *(Tag(f"plant1/unit1/vessel{n}", f"PT-18{n}", "pressure {} low", 90, 140) for n in (1, 2)),
     *(Tag(f"plant1/unit1/valve{n}", f"FC-19{n}", "controller in manual") for n in range(1, 5)),
@@ -128,7 +132,7 @@ class AlarmSystem:
     def _raise(self, tag: Tag, time: datetime, longest_seconds: int) -> Alarm:
         text = tag.text.format(f"{self._random.uniform(tag.low, tag.high):.1f}")
         lasts = _SECOND * self._random.randint(longest_seconds // 3, longest_seconds)
-        return Alarm(time, time + lasts, tag.asset, tag.key, text)
+        return Alarm(time, time + lasts, tag.asset, tag.key, text, tag.priority)
 
 
 def has_fire_test(midnight: datetime) -> bool:
