@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from agent.encoding.embeddings import values
 from agent.errors import SituateError
+from agent.priorities import urgency
 from agent.scopes import covers
 from agent.search.query import Hit, HitType, Match, Method, Query, Results, Searchable, Term
 from agent.values import as_scope
@@ -68,7 +69,8 @@ class SearchIndex:
         self._times = array("d")
         self._first_facts = array("q")
         self._modes, self._labels, self._assets = _Names(), _Names(), _Names()
-        self._types = _Names()
+        self._types, self._priorities = _Names(), _Names()
+        self._urgencies = array("b")
         self._groups = array("q")  # Repeats share the row of the first of them.
         self._firsts: dict[Hashable, int] = {}
         self._fact_roles, self._fact_wordings = _Names(), _Names()
@@ -90,7 +92,9 @@ class SearchIndex:
         self._modes.append(case.mode)
         self._labels.append(case.label)
         self._assets.append(case.asset)
-        for value in values(case):
+        self._priorities.append(case.priority or "none")
+        self._urgencies.append(urgency(case.priority))
+        for value in values(case.report):
             if value.shown not in self._fact_wordings.numbers:
                 self.wordings.append(value.shown)
             self._fact_roles.append(value.role)
@@ -114,6 +118,8 @@ class SearchIndex:
         for names, name in ((self._modes, query.mode), (self._labels, query.label)):
             if name:
                 passing &= names.among([name.strip().lower()])
+        if query.choice.is_narrowed:
+            passing &= self._priorities.among(query.choice.names())
         if scope := as_scope(query.asset or ""):
             assets = (a for a in self._assets.numbers if covers(scope, a))
             passing &= self._assets.among(assets)
@@ -142,9 +148,10 @@ class SearchIndex:
         times = np.array(self._times)
         rows, counts = self._without_repeats(np.flatnonzero(passing), scores, times)
         total = len(rows)
-        if len(rows) > query.limit:
+        if len(rows) > query.limit and not query.choice.urgent_first:
             rows = rows[scores[rows] >= np.partition(scores[rows], -query.limit)[-query.limit]]
-        order = np.lexsort((-times[rows], -scores[rows]))[: query.limit]
+        first = [-np.array(self._urgencies)[rows]] if query.choice.urgent_first else []
+        order = np.lexsort((-times[rows], -scores[rows], *first))[: query.limit]
         hits = tuple(
             self._hit(row, terms, closeness, matcher.method, int(counts[row]))
             for row in rows[order]
@@ -168,7 +175,7 @@ class SearchIndex:
         self, row: int, terms: list[Term], closeness: list[Closeness], method: Method, count: int
     ) -> Hit:
         case = self._cases[row]
-        facts = [(value, self._fact_wordings.numbers[value.shown]) for value in values(case)]
+        facts = [(value, self._fact_wordings.numbers[value.shown]) for value in values(case.report)]
         matches = []
         for term, close in zip(terms, closeness, strict=True):
             found = [

@@ -7,6 +7,10 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from agent.canonical import show_time
 from agent.errors import SituateError
+from agent.naming import shown_tag
+from agent.priorities import Priority
+from agent.priority_choice import ANY_PRIORITY, PriorityChoice
+from agent.reports import PlainReport
 from agent.values import Fields, as_role, clean
 
 MAX_HITS = 1_000
@@ -54,6 +58,7 @@ class Query:
     limit: int = 10
     by_words: bool = False
     types: tuple[HitType, ...] = HIT_TYPES
+    choice: PriorityChoice = ANY_PRIORITY
 
     def __post_init__(self) -> None:
         terms = self.terms()
@@ -98,6 +103,14 @@ class Searchable(NamedTuple):
     type: HitType = "case"
     kind: str | None = None
     by: str | None = None
+    key: str | None = None
+    priority: Priority | None = None  # Only an incident has one.
+
+    @property
+    def report(self) -> PlainReport:
+        """What is searched. In a log that has codes and no texts, the tag is all there is."""
+        tag = shown_tag(self.asset, self.key, self.text)
+        return PlainReport(self.text, {"tag": tag, **self.fields} if tag else self.fields)
 
     @property
     def sameness(self) -> Hashable:
@@ -140,6 +153,8 @@ class Hit:
             "label": self.case.label,
             "fields": self.case.fields,
             "kind": self.case.kind,
+            "key": self.case.key,
+            "priority": self.case.priority,
             "by": self.case.by,
             "count": self.count,
             "facts": [fact._asdict() for fact in self.facts],

@@ -9,6 +9,7 @@ import click
 
 from agent.errors import SituateError
 from agent.policy import Strategy, Weighting
+from agent.priority_choice import Levels, PriorityChoice, read_levels
 from agent.values import as_id, as_name, as_scope, as_time
 from situate.settings import Settings, load_settings
 from situate.settings.files import FileSettings
@@ -76,6 +77,32 @@ def _reader(read: Callable[[object], str]) -> Callable[[click.Context, click.Par
 
 read_id, read_name, read_scope = _reader(as_id), _reader(as_name), _reader(as_scope)
 """Callbacks that bring an argument to the form that it has in events."""
+
+
+def _read_levels(_: click.Context, flag: click.Parameter, names: tuple[str, ...]) -> Levels:
+    try:
+        return read_levels(names)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def priority_options(command: Command) -> Command:
+    """Add --priority and --sort, and pass the command both as `choice`."""
+
+    @click.option(
+        "--priority",
+        "levels",
+        metavar="A,B",
+        multiple=True,
+        callback=_read_levels,
+        help="Only these: urgent, high, medium, low or none.",
+    )
+    @click.option("--sort", type=click.Choice(["priority"]), help="Put the most urgent first.")
+    @functools.wraps(command)
+    def with_choice(*args: Any, levels: Levels, sort: str | None, **values: Any) -> Any:
+        return command(*args, choice=PriorityChoice(levels, urgent_first=bool(sort)), **values)
+
+    return with_choice
 
 
 def read_time(flag: str, text: str, settings: Settings, start: datetime | None = None) -> datetime:

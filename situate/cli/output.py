@@ -11,6 +11,7 @@ import click
 import orjson
 
 from agent.decisions import Decision
+from agent.naming import Named, alarm_source
 from agent.progress import Progress, no_progress
 
 if TYPE_CHECKING:  # Few commands should have to wait for rich to load, and no --help for SciPy.
@@ -44,6 +45,13 @@ def short_time(time: datetime) -> str:
 
 def clipped(text: str, width: int) -> str:
     return printable(text if len(text) <= width else text[: width - 1] + "…")
+
+
+def alarm_name(alarm: Named | None, width: int = 70) -> str:
+    """Name an alarm on one line, with at most `width` characters of its text."""
+    if alarm is None:
+        return "a kind that has not been seen"
+    return f"{printable(alarm_source(alarm))}  {clipped(alarm.text, width)}"
 
 
 def print_decisions(decisions: Sequence[Decision], as_json: bool) -> None:
@@ -95,7 +103,8 @@ def _line(decision: Decision) -> str:
         notes.append(decision.reason)
     if decision.revision:
         notes.append(f"revision {decision.revision}: {decision.cause}")
-    what = f"{decision.incident}  {decision.asset}  [{decision.mode}]  {clipped(decision.text, 70)}"
+    source, text = alarm_source(decision), clipped(decision.text, 70)
+    what = f"{decision.incident}  {source}  [{decision.mode}]  {text}"
     return f"{action}  {short_time(decision.time)}  {printable(what + '  → ' + ', '.join(notes))}"
 
 

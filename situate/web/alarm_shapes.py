@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from agent.decisions import Action
+from agent.priorities import Priority
 from situate.web import shapes
 
 
@@ -22,6 +23,7 @@ class Note(LastNote):
     id: str
     asset: str | None
     kind: str | None
+    key: str | None = Field(description="That of its kind.")
     incident: str | None
     about: str | None = Field(description="The words of the alarm or the fault.")
 
@@ -30,6 +32,8 @@ class Episode(BaseModel):
     episode: int
     kind: str
     asset: str
+    key: str | None
+    priority: Priority | None
     text: str = Field(description="Like `incident` and `mode`, from its latest loud decision.")
     incident: str
     mode: str
@@ -55,7 +59,7 @@ class Listed(Episode):
 
 
 class Counts(BaseModel):
-    """These heed the filters `asset` and `q` only."""
+    """These heed the filters `asset`, `q` and `priority` only."""
 
     all: int
     alerts: int
@@ -88,6 +92,7 @@ class Handover(BaseModel):
     time: datetime
     ahead: datetime = Field(description="How far `coming_back` and `planned_modes` look.")
     scope: str
+    priorities: list[str] = Field(description="Those that it was limited to, if any.")
     unacknowledged: _Rows
     acknowledged: _Rows
     held_quiet: _Rows

@@ -1,6 +1,7 @@
 """What the routes work with, and the dependencies that hand it to a caller with the right role."""
 
 import threading
+from functools import cache, partial
 from typing import Annotated
 
 from fastapi import Depends, Request, Response
@@ -8,6 +9,7 @@ from fastapi.requests import HTTPConnection
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from orjson import OPT_UTC_Z, dumps
 
+from agent.priority_choice import EVERY_LEVEL, Levels
 from situate.embedding import open_search
 from situate.service import Service
 from situate.web.access import Caller, Tokens
@@ -15,7 +17,7 @@ from situate.web.asset_tree import AssetTree
 from situate.web.uploads.desk import Desk
 from store.audit.auditor import Auditor
 from store.queries.alarms.similar_notes import SimilarNotes
-from store.queries.review_queue import ReviewQueue, Waiting
+from store.queries.review_queue import Waiting, queue_at
 from streams.processing.batcher import Batcher
 from streams.views.held_quiet import HeldQuiet
 
@@ -46,12 +48,12 @@ class Backend:
         self.searcher = open_search(self.store, self.settings)
         self.similar_notes = SimilarNotes(self.searcher)
         self.held_quiet = HeldQuiet(self.processor)
-        self._reviews = ReviewQueue(self.processor.policy)
+        self._reviews = cache(partial(queue_at, self.processor.policy))
         self.assets = AssetTree(self.store)
 
-    def to_review(self, limit: int) -> Waiting:
+    def to_review(self, limit: int, levels: Levels = EVERY_LEVEL) -> Waiting:
         processor = self.processor
-        return self._reviews.first(self.store, processor.rulebook(), processor.now(), limit)
+        return self._reviews(levels).first(self.store, processor.rulebook(), processor.now(), limit)
 
 
 def backend_of(request: HTTPConnection) -> Backend:

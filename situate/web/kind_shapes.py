@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from agent.judging.standing import RulingState
+from agent.priorities import Priority
 from situate.web import shapes
 from streams.views.ruling_trial import Effect
 
@@ -37,7 +38,9 @@ class ListedRuling(Ruling):
     state: RulingState
     ended: Ending | None
     asset: str | None = Field(description="Null, as is `text`, until its kind has been seen.")
+    key: str | None
     text: str | None
+    priority: Priority | None
     seen: str = Field(description="For an event that ends it.")
 
 
@@ -72,6 +75,7 @@ class Kind(BaseModel):
     asset: str
     key: str | None
     text: str
+    priority: Priority | None = Field(description="The highest that it has had.")
     count: int
     modes: dict[str, int]
     first: datetime

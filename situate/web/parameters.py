@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
-from fastapi import Query
+from fastapi import Depends, Query
 from pydantic import AwareDatetime, PlainValidator
 
+from agent.errors import SituateError
+from agent.priority_choice import Levels, PriorityChoice, read_levels
 from agent.values import as_id, as_name, as_scope, as_time
 
 
@@ -31,6 +33,33 @@ Number = Annotated[int, Query(ge=0, le=_LARGEST)]
 OptionalNumber = Annotated[int | None, Query(ge=0, le=_LARGEST)]
 Cursor = Annotated[int | None, Query(ge=0, le=_LARGEST, description="The last page's `next`.")]
 Limit = Annotated[int, Query(ge=1, le=1_000)]
+
+
+async def _levels(
+    priority: Annotated[
+        tuple[str, ...],
+        Query(description="`urgent`, `high`, `medium`, `low` or `none`. Repeat it, or use commas."),
+    ] = (),
+) -> Levels:
+    try:
+        return read_levels(priority)
+    except ValueError as error:
+        raise SituateError(f"priority: {error}") from None
+
+
+Priorities = Annotated[Levels, Depends(_levels)]
+
+
+async def _choice(
+    levels: Priorities,
+    sort: Annotated[
+        Literal["priority"] | None, Query(description="Puts the most urgent first.")
+    ] = None,
+) -> PriorityChoice:
+    return PriorityChoice(levels, urgent_first=bool(sort))
+
+
+ByPriority = Annotated[PriorityChoice, Depends(_choice)]
 
 
 def paged(items: Sequence[_T], cursor: int | None, limit: int) -> tuple[Sequence[_T], int | None]:

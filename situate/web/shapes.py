@@ -227,7 +227,9 @@ class ListedChange(BaseModel):
     timezone: str | None
     recurs: Recurrence | None
     kinds: list[str] | None
-    only: list[dict[str, str | None]] = Field(description="Each `kind`, its `asset` and `text`.")
+    only: list[dict[str, str | None]] = Field(
+        description="Each `kind`, with its `asset`, `key`, `text` and `priority`."
+    )
     scope: str
     mode: str
     time: datetime

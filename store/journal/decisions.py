@@ -11,9 +11,11 @@ from sqlalchemy import ColumnElement, Connection, Select, exists, select
 from agent.decisions import Decision
 from agent.events import Incident
 from agent.kinds import kind_of
+from agent.priority_choice import EVERY_LEVEL, Levels
 from agent.reports import Question
 from agent.values import Mixture
 from store.db.packing import as_json, from_json
+from store.db.priorities import at_levels
 from store.db.schema import decisions, incidents, ledger, ongoing, seals, stamp
 from store.db.sql import AnyRow, among, within
 
@@ -80,6 +82,7 @@ class DecisionFilter:
     latest: bool = False  # Match only each incident's latest decision.
     past_entry: int | None = None  # Match only decisions made after this ledger entry.
     live_or_since: datetime | None = None  # Leave out imported decisions from before then.
+    priorities: Levels = EVERY_LEVEL
 
     def conditions(self) -> list[ColumnElement[bool]]:
         equal = ((_i.id, self.incident), (_d.mode, self.mode), (_d.action, self.action))
@@ -92,6 +95,7 @@ class DecisionFilter:
             found.append(seals.c.ledger_size > self.past_entry)
         if self.live_or_since:
             found.append(seals.c.live | (_d.time >= self.live_or_since))
+        found.append(at_levels(_d.priority, self.priorities))
         return [*found, within(_i.asset, self.asset), *([IS_LATEST] if self.latest else [])]
 
 

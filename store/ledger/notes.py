@@ -10,15 +10,16 @@ from agent.canonical import show_time
 from agent.events import Acknowledgement
 from agent.redaction import REDACTED
 from store.db.packing import as_json, from_json
-from store.db.schema import ledger, notes, stamp
+from store.db.schema import kinds, ledger, notes, stamp
 from store.db.sql import AnyRow, among, insert_rows
 from store.ledger.entries import Entry
 
 _l = ledger.c
+_KEY = select(kinds.c.key).where(kinds.c.kind == notes.c.kind).limit(1).correlate(notes)
 
-NOTES = select(_l.id, _l.time, _l.text, _l.asset, _l.body, _l.details, _l.entry).join_from(
-    notes, ledger, _l.entry == notes.c.entry
-)
+NOTES = select(
+    _l.id, _l.time, _l.text, _l.asset, _l.body, _l.details, _l.entry, _KEY.scalar_subquery()
+).join_from(notes, ledger, _l.entry == notes.c.entry)
 """The base query for notes. Add conditions on `notes`, and give each row to `read_note`."""
 
 BY_HAND = "Cleared by hand."
@@ -37,6 +38,7 @@ class StoredNote(NamedTuple):
     about: str | None = None  # The words of the alarm or the fault.
     by: str | None = None
     entry: int = 0
+    key: str | None = None  # That of its kind. The ledger does not hold it.
 
     def to_dict(self) -> dict[str, Any]:
         shown = {name: value for name, value in self._asdict().items() if name != "entry"}
@@ -63,8 +65,9 @@ def list_notes(connection: Connection, new: Sequence[StoredNote], first: int) ->
 
 
 def read_note(row: AnyRow) -> StoredNote:
-    id, time, text, asset, body, details, entry = row
-    return StoredNote(id, time, text, asset, **from_json(body), **from_json(details), entry=entry)
+    id, time, text, asset, body, details, entry, key = row
+    given = from_json(body) | from_json(details)
+    return StoredNote(id, time, text, asset, **given, entry=entry, key=key)
 
 
 def recorded_notes(connection: Connection, ids: Iterable[str]) -> dict[str, StoredNote]:

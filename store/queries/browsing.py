@@ -9,16 +9,24 @@ from sqlalchemy import Connection, func, select
 from agent.decisions import Decision
 from agent.modes.tracks.series import series_id
 from store.db.head import Head
-from store.db.schema import incidents, ledger, ongoing
+from store.db.priorities import urgency_of
+from store.db.schema import decisions, incidents, ledger, ongoing
 from store.db.schema import names as names_table
 from store.db.sql import among, within
 from store.intake import names
-from store.journal.decisions import DecisionFilter, StoredDecision, find_decisions, latest_in_pages
+from store.journal.decisions import (
+    DECISIONS,
+    DecisionFilter,
+    StoredDecision,
+    find_decisions,
+    latest_in_pages,
+    read_decision,
+)
 from store.journal.ongoing import IS_OPEN
 from store.ledger.cases import STANDING
 from store.ledger.entries import ENTRY_COLUMNS, Entry
 
-_c = incidents.c
+_c, _d = incidents.c, decisions.c
 _ADVISOR_SEES = 5000
 SCANNED = 100_000  # The most decisions that a page scans, so that a rare filter is quick too.
 
@@ -59,6 +67,28 @@ def decision_page(
     if len(found) > limit:
         return DecisionPage(found[:limit], found[limit - 1].number, latest)
     return DecisionPage(found, onward, latest)
+
+
+def page_by_priority(
+    connection: Connection,
+    wanted: DecisionFilter,
+    cursor: int | None,
+    limit: int,
+    newest_first: bool,
+) -> DecisionPage:
+    """As `decision_page`, with the most urgent first. Only the newest `SCANNED` are sorted."""
+    latest = Head.load(connection).decisions
+    oldest = 0 if wanted.incident else latest - SCANNED
+    query = DECISIONS.where(_d.number > oldest, *wanted.conditions())
+    rank, place = -urgency_of(_d.priority), -_d.number if newest_first else _d.number
+    if cursor is not None:
+        if not (last := connection.execute(select(rank, place).where(_d.number == cursor)).first()):
+            return DecisionPage([], None, latest)
+        query = query.where((rank > last[0]) | ((rank == last[0]) & (place > last[1])))
+    rows = connection.execute(query.order_by(rank, place).limit(limit + 1))
+    found = list(map(read_decision, rows))
+    onward = found[limit - 1].number if len(found) > limit else None
+    return DecisionPage(found[:limit], onward, latest)
 
 
 def open_incidents(connection: Connection, limit: int, scope: str = "") -> list[StoredDecision]:

@@ -7,10 +7,11 @@ from sqlalchemy import Connection, select
 
 from agent.canonical import show_time
 from agent.kinds import kind_of
+from agent.naming import name_parts
 from store.db.packing import from_json
 from store.db.schema import ledger, notes
-from store.journal.kinds import examples_of
 from store.ledger.notes import NOTES, read_note
+from store.queries.kinds import kinds_by_id
 
 _l = ledger.c
 
@@ -21,7 +22,11 @@ def exported_notes(connection: Connection, *, as_events: bool) -> Iterator[dict[
         shown = note.to_dict()
         if as_events:
             own_words = note.asset and note.about and kind_of(note.asset, None, note.about)
-            del shown["incident"], shown["kind" if note.kind in (None, own_words) else "asset"]
+            del (
+                shown["key"],
+                shown["incident"],
+                shown["kind" if note.kind in (None, own_words) else "asset"],
+            )
         yield {"type": "note"} | {name: value for name, value in shown.items() if value}
 
 
@@ -31,7 +36,6 @@ def exported_acknowledgements(connection: Connection) -> Iterator[dict[str, Any]
         {"time": show_time(time), "undo": False} | from_json(body) | from_json(details)
         for time, body, details in connection.execute(query)
     ]
-    examples = examples_of(connection, {one["kind"] for one in given})
+    kinds = kinds_by_id(connection, {one["kind"] for one in given})
     for one in given:
-        asset, text = examples.get(one["kind"], (None, None))
-        yield one | {"asset": asset, "text": text}
+        yield one | name_parts(kinds.get(one["kind"]))

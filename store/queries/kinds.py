@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from agent.kinds import kind_of
+from agent.priorities import Priority, higher
 from agent.reports import PlainReport
 from store.db.packing import from_json
 from store.db.schema import decisions, incidents, kind_days, kinds, ledger, stamp
@@ -26,6 +27,7 @@ class KindCount(NamedTuple):
     modes: dict[str, int]  # How many were raised in each mode.
     first: datetime
     last: datetime
+    priority: Priority | None  # The highest that it has had.
 
     @property
     def total(self) -> int:
@@ -39,11 +41,18 @@ def kind_counts(
     chosen = [] if ids is None else [among(_k.kind, ids)]
     query = select(kinds).where(within(_k.asset, scope), *chosen).order_by(_k.first)
     found: dict[str, KindCount] = {}
-    for kind, mode, asset, key, text, count, first, last, _ in connection.execute(query):
-        own = found.setdefault(kind, KindCount(kind, asset, key, text, {}, first, last))
+    for kind, mode, asset, key, text, count, first, last, priority in connection.execute(query):
+        own = found.setdefault(kind, KindCount(kind, asset, key, text, {}, first, last, priority))
         own.modes[mode] = count
-        found[kind] = own._replace(last=max(own.last, last))
+        found[kind] = own._replace(
+            last=max(own.last, last), priority=higher(own.priority, priority)
+        )
     return sorted(found.values(), key=lambda one: (-one.total, one.kind))
+
+
+def kinds_by_id(connection: Connection, ids: Iterable[str]) -> dict[str, KindCount]:
+    """Return those of these kinds that have been seen."""
+    return {one.kind: one for one in kind_counts(connection, ids=ids)}
 
 
 def alarms_by_mode(connection: Connection) -> dict[str, int]:

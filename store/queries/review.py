@@ -71,11 +71,13 @@ def least_certain(connection: Connection, limit: int, *more: ColumnElement[bool]
     return list(connection.scalars(_LEAST_CERTAIN.where(*more).limit(limit)))
 
 
-def current_waiting(connection: Connection, since: datetime, limit: int) -> list[int]:
+def current_waiting(
+    connection: Connection, since: datetime, limit: int, *more: ColumnElement[bool]
+) -> list[int]:
     """Return the numbers of those that came live or are from `since` on, least confident first."""
     oldest = Head.load(connection).decisions - SCANNED
     live = select(seals.c.live).where(seals.c.number == _d.seal).scalar_subquery()
-    query = _LEAST_CERTAIN.where(_d.number > oldest, live | (_d.time >= since))
+    query = _LEAST_CERTAIN.where(_d.number > oldest, live | (_d.time >= since), *more)
     return list(connection.scalars(query.limit(limit)))
 
 

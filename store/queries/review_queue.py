@@ -14,10 +14,12 @@ from agent.judging.rulings import RecordedRuling, Rulebook
 from agent.judging.standing import ruling_state
 from agent.kinds import kind_of
 from agent.policy import Policy
+from agent.priority_choice import Levels
 from agent.reports import Question
 from store.db.database import Store
 from store.db.head import Head
 from store.db.packing import from_json
+from store.db.priorities import at_levels
 from store.db.schema import decisions, incidents
 from store.db.sql import among
 from store.journal.decisions import HISTORY_AGE, IS_LATEST
@@ -61,7 +63,11 @@ class ReviewQueue:
         with self._lock, store.read() as connection:
             numbers = self.first_in(connection, rulebook, now, limit)
             # Thousands of imported reviews must not bury one that has just come.
-            current = current_waiting(connection, now - HISTORY_AGE, _CANDIDATES) if numbers else []
+            current = (
+                current_waiting(connection, now - HISTORY_AGE, _CANDIDATES, *self._conditions)
+                if numbers
+                else []
+            )
             if self._rulings:
                 rows = connection.execute(self._reviews.where(among(_d.number, current)))
                 ruled = {row[1] for row in rows if self._is_ruled(*row[2:])}
@@ -126,6 +132,11 @@ class ReviewQueue:
                 self._reached = rows[-1][:2]
                 return
         self._reached = _END
+
+
+def queue_at(policy: Policy, levels: Levels) -> ReviewQueue:
+    """Return a queue of the reviews that have one of these priorities."""
+    return ReviewQueue(policy, at_levels(_d.priority, levels))
 
 
 def _ruled_by(

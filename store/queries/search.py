@@ -73,7 +73,8 @@ class Searcher:
 
     def _by_meaning(self, query: Query, passing: Mask, matcher: MeaningMatcher) -> Results:
         if (found := self._index.rank(query, passing, matcher)).hits:
-            wanted = [fact.contribution for fact in found.hits[0].facts if fact.contribution > 0]
+            best = max(found.hits, key=lambda hit: hit.score)
+            wanted = [fact.contribution for fact in best.facts if fact.contribution > 0]
             loose = min(wanted) < matcher.close_cosine
             return replace(found, note="These are only loosely related." if loose else None)
         # A long text's embedding can lose a rare word, so look for the words themselves.
@@ -147,22 +148,20 @@ def _cases(connection: Connection, start: int) -> Iterator[Searchable]:
 def _incidents(connection: Connection, after: int) -> Iterator[Searchable]:
     """An incident has the mode and label of its latest decision."""
     i, d = incidents.c, decisions.c
-    query = select(i.id, i.time, i.asset, d.mode, d.label, i.text, i.fields, i.key)
+    query = select(i.id, i.time, i.asset, d.mode, d.label, i.text, i.fields, i.key, d.priority)
     query = query.join_from(decisions, incidents, i.number == d.incident).where(d.number > after)
-    for id, time, asset, mode, label, text, fields, key in connection.execute(
+    for id, time, asset, mode, label, text, fields, key, priority in connection.execute(
         query.order_by(d.number)
     ):
-        kind = kind_of(asset, key, text)
-        yield Searchable(
-            id, time, asset, mode, label or "", text, from_json(fields), "incident", kind
-        )
+        own = (id, time, asset, mode, label or "", text, from_json(fields))
+        yield Searchable(*own, "incident", kind_of(asset, key, text), key=key, priority=priority)
 
 
 def _notes(connection: Connection, start: int) -> Iterator[Searchable]:
     for note in telling_notes(connection, start):
         about: Fields = {"about": note.about} if note.about else {}
         own = (note.id, note.time, note.asset or "", "", "", note.text)
-        yield Searchable(*own, about, "note", note.kind, note.by)
+        yield Searchable(*own, about, "note", note.kind, note.by, note.key)
 
 
 _READERS = {"case": _cases, "incident": _incidents, "note": _notes}

@@ -9,14 +9,16 @@ from agent.errors import SituateError
 from agent.judging.ruled import Situation
 from agent.judging.rulings import RecordedRuling, Rulebook
 from agent.modes.timeline import Span, Timeline
+from agent.naming import name_parts
+from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from agent.scopes import covers
 from store.db.database import Connection, Store
 from store.db.head import Head
-from store.journal.kinds import examples_of
 from store.ledger.notes import StoredNote
 from store.queries.alarms.episodes import Shown, find_notes, open_episodes
 from store.queries.alarms.similar_notes import SimilarNotes, SuggestedNote
 from store.queries.browsing import open_incidents
+from store.queries.kinds import KindCount, kinds_by_id
 from streams.processing.processor import Processor
 from streams.views.held_quiet import CHECKED, Held, HeldQuiet
 
@@ -34,16 +36,14 @@ class OpenAlarm(NamedTuple):
 
 
 class Ruled(NamedTuple):
-    """A ruling or a shelving. The asset and text are None if its kind has never been seen."""
+    """A ruling or a shelving. Its `alarm` is None if its kind has never been seen."""
 
     ruling: RecordedRuling
-    asset: str | None
-    text: str | None
+    alarm: KindCount | None
     withdrawn: bool
 
     def to_dict(self) -> dict[str, Any]:
-        more = {"asset": self.asset, "text": self.text, "withdrawn": self.withdrawn}
-        return self.ruling.to_dict() | more
+        return self.ruling.to_dict() | name_parts(self.alarm) | {"withdrawn": self.withdrawn}
 
 
 class Handover(NamedTuple):
@@ -52,6 +52,8 @@ class Handover(NamedTuple):
     ahead: datetime
     """How far `coming_back` and `planned_modes` look."""
     scope: str
+    priorities: list[str]
+    """The priorities that its alarms and rulings are limited to, if any."""
     unacknowledged: list[OpenAlarm]
     acknowledged: list[OpenAlarm]
     held_quiet: list[Held]
@@ -84,11 +86,12 @@ def open_alarms(
     scope: str = "",
     similar: SimilarNotes | None = None,
     *,
+    choice: PriorityChoice = ANY_PRIORITY,
     wait: bool = True,
 ) -> list[OpenAlarm]:
     """Return the open episodes, worst first. Without `similar`, a kind has only its own notes."""
     with store.read() as connection:
-        found = open_episodes(connection, now, scope)
+        found = open_episodes(connection, now, scope, choice)
     if similar:
         notes = similar.suggested_notes([one.episode for one in found], wait=wait)
     else:
@@ -124,6 +127,7 @@ def handover(
     scope: str = "",
     *,
     ahead: timedelta = AHEAD,
+    choice: PriorityChoice = ANY_PRIORITY,
     held_quiet: HeldQuiet | None = None,
     similar: SimilarNotes | None = None,
     wait: bool = True,
@@ -132,7 +136,7 @@ def handover(
     now, rulebook, timeline = processor.now(), processor.rulebook(), processor.timeline()
     if since > now:
         raise SituateError("since is in the future; give the time at which the shift began")
-    alarms = open_alarms(processor.store, now, scope, similar, wait=wait)
+    alarms = open_alarms(processor.store, now, scope, similar, choice=choice, wait=wait)
     held, complete = (held_quiet or HeldQuiet(processor)).held(scope)
     late = {one.decision.incident: one for one in overdue(processor, scope)}
     held = [*late.values(), *(one for one in held if one.decision.incident not in late)]
@@ -147,16 +151,17 @@ def handover(
             time=now,
             ahead=now + ahead,
             scope=scope,
+            priorities=choice.names(),
             unacknowledged=[one for one in alarms if not one.shown.acknowledged],
             acknowledged=[one for one in alarms if one.shown.acknowledged],
-            held_quiet=held,
+            held_quiet=choice.applied(held, lambda one: one.decision.priority),
             held_quiet_complete=complete,
-            coming_back=_described(connection, soon, rulebook, scope),
-            shelved=_described(connection, later, rulebook, scope),
+            coming_back=_described(connection, soon, rulebook, scope, choice),
+            shelved=_described(connection, later, rulebook, scope, choice),
             default_mode=timeline.default_mode,
             modes=modes,
             planned_modes=planned_modes,
-            new_rulings=_described(connection, new, rulebook, scope),
+            new_rulings=_described(connection, new, rulebook, scope, choice),
             notes=find_notes(connection, since=since, scope=scope)[::-1],
         )
 
@@ -175,16 +180,17 @@ def _ending(
 
 
 def _described(
-    connection: Connection, rulings: list[RecordedRuling], rulebook: Rulebook, scope: str
+    connection: Connection,
+    rulings: list[RecordedRuling],
+    rulebook: Rulebook,
+    scope: str,
+    choice: PriorityChoice,
 ) -> list[Ruled]:
     """A kind that has never been seen could be anywhere, so it is listed for every scope."""
-    examples = examples_of(connection, {one.kind for one in rulings})
-    found = []
-    for one in rulings:
-        asset, text = examples.get(one.kind) or (None, None)
-        if asset is None or covers(scope, asset):
-            found.append(Ruled(one, asset, text, rulebook.is_withdrawn(one.id)))
-    return found
+    kinds = kinds_by_id(connection, {one.kind for one in rulings})
+    every = (Ruled(one, kinds.get(one.kind), rulebook.is_withdrawn(one.id)) for one in rulings)
+    own = (one for one in every if one.alarm is None or covers(scope, one.alarm.asset))
+    return choice.applied(own, lambda one: one.alarm.priority if one.alarm else None)
 
 
 def _modes(
@@ -224,8 +230,9 @@ def _span(span: Span) -> dict[str, Any]:
 
 
 def _held(held: Held) -> dict[str, Any]:
-    names = ("incident", "kind", "asset", "text", "mode", "reason")
+    names = ("incident", "kind", "mode", "reason")
     return {name: getattr(held.decision, name) for name in names} | {
+        **name_parts(held.decision),
         "until": held.until and show_time(held.until),
         "then": {"mode": held.mode, "action": held.verdict.action},
     }

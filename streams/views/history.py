@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 from agent.alarms.episodes import Episode, Held
 from agent.errors import SituateError
 from agent.kinds import KIND_ID
+from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from agent.values import as_id, as_scope
 from store.db.database import Connection
 from store.journal.decisions import revisions_of
 from store.ledger.notes import StoredNote
-from store.queries.alarms.episodes import Shown, find_notes, history, is_known
+from store.queries.alarms.episodes import Shown, episode_of, find_notes, history, is_known
 
 MOST_ITEMS = 100_000
 
@@ -59,11 +60,13 @@ def alarm_named(connection: Connection, name: str) -> Subject:
 
 
 def history_of(
-    connection: Connection, subject: Subject, limit: int
+    connection: Connection, subject: Subject, limit: int, choice: PriorityChoice = ANY_PRIORITY
 ) -> tuple[list[Past | StoredNote], bool]:
     """Return the newest episodes and the notes that belong to none, and whether there are more."""
     kind, scope = subject.kind, subject.asset or ""
-    episodes = history(connection, kind=kind, scope=scope, limit=limit + 1).episodes
+    episodes = history(connection, kind=kind, scope=scope, limit=limit + 1, choice=choice).episodes
+    if choice != ANY_PRIORITY:
+        return [*_with_own_notes(connection, subject, episodes[:limit])], len(episodes) > limit
     since = episodes[-1].since if len(episodes) > limit else None
     by_kind: dict[str | None, list[Past]] = {}
     for episode in episodes:
@@ -86,6 +89,20 @@ def as_dict(item: Past | StoredNote) -> dict[str, Any]:
     shown = Shown(item.episode, Held(by, time) if time else None, None).to_dict()
     del shown["last_note"], shown["seen"]
     return {"type": "episode"} | shown | {"notes": [note.to_dict() for note in item.notes]}
+
+
+def _with_own_notes(
+    connection: Connection, subject: Subject, episodes: list[Episode]
+) -> list[Past]:
+    """These episodes have gaps between them, so the store must say which one a note belongs to."""
+    pasts = {one.number: Past(one, []) for one in episodes}
+    kinds, named = {one.kind for one in episodes}, {one.incident: one for one in episodes}
+    for note in reversed(find_notes(connection, kind=subject.kind, scope=subject.asset or "")):
+        if note.kind in kinds:
+            owner = named.get(note.incident or "") or episode_of(connection, note.kind, note.time)
+            if owner and owner.number in pasts:
+                pasts[owner.number].notes.append(note)
+    return list(pasts.values())
 
 
 def _owner(note: StoredNote, newest_first: list[Past]) -> Past | None:

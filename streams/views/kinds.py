@@ -9,6 +9,8 @@ from agent.canonical import show_time
 from agent.judging.rulings import RecordedRuling, Rulebook
 from agent.judging.standing import answer_for, entries_met, still_applying
 from agent.modes.rates import Contrast, contrast, daily_rates, days_in_modes
+from agent.naming import name_parts
+from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from agent.reports import Question
 from store.queries.kinds import KindCount, daily_counts, kind_counts, latest_reports, whole_period
 from streams.processing.processor import Processor
@@ -39,7 +41,8 @@ class ListedKind(NamedTuple):
         counts = self.counts
         plain = ("covers", "running", "mode", "unanswered", "seen", "never_quiet", "per_day")
         return {
-            **{name: getattr(counts, name) for name in ("kind", "asset", "key", "text")},
+            "kind": counts.kind,
+            **name_parts(counts),
             "count": counts.total,
             "modes": counts.modes,
             "rulings": [ruling.to_dict() for ruling in self.rulings],
@@ -73,6 +76,7 @@ def list_kinds(
     unanswered: bool = False,
     containing: str = "",
     ids: Iterable[str] | None = None,
+    choice: PriorityChoice = ANY_PRIORITY,
     offset: int = 0,
     limit: int | None = None,
 ) -> KindListing:
@@ -93,6 +97,7 @@ def list_kinds(
         if (covers := left if unanswered else raised) and _contains(one, containing):
             ranked.append((one, covers))
     ranked.sort(key=lambda pair: -pair[1])
+    ranked = choice.applied(ranked, lambda pair: pair[0].priority)
     totals = accumulate(covers for _, covers in ranked)
     placed = [(*pair, running) for pair, running in zip(ranked, totals, strict=True)]
     page = placed[offset:][:limit]

@@ -3,20 +3,18 @@
 from collections.abc import Iterator
 
 from agent.events import ModeChange
+from agent.naming import name_parts
 from agent.scopes import covers
 from store.db.database import Connection
-from store.queries.kinds import kind_counts
+from store.queries.kinds import kinds_by_id
 
 
 def named_kinds(connection: Connection, change: ModeChange) -> list[dict[str, str | None]]:
-    """Return each kind with its asset and text, which are None until it has been seen."""
+    """Return each kind with the parts of its name, which are None until it has been seen."""
     if not change.kinds:
         return []
-    seen = {one.kind: (one.asset, one.text) for one in kind_counts(connection, ids=change.kinds)}
-    return [
-        dict(zip(("kind", "asset", "text"), (kind, *seen.get(kind, (None, None))), strict=True))
-        for kind in change.kinds
-    ]
+    seen = kinds_by_id(connection, change.kinds)
+    return [{"kind": kind} | name_parts(seen.get(kind)) for kind in change.kinds]
 
 
 def unmatched_kinds(connection: Connection, change: ModeChange) -> Iterator[str]:

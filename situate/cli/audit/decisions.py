@@ -1,12 +1,15 @@
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
 from typing import get_args
 
 import click
 
 from agent.decisions import Action, Decision
+from agent.priority_choice import PriorityChoice
 from situate.cli.options import (
     json_option,
+    priority_options,
     read_id,
     read_name,
     read_scope,
@@ -44,6 +47,7 @@ from store.journal.decisions import DecisionFilter, find_decisions
 @click.option("--ruling", metavar="ID", callback=read_id, help="Those that this ruling decided.")
 @click.option("--latest", is_flag=True, help="Only each incident's latest decision.")
 @click.option("--limit", type=click.IntRange(1, 2**62), help="Stop after this many.")
+@priority_options
 @json_option
 @store_options
 def decisions(
@@ -58,6 +62,7 @@ def decisions(
     ruling: str | None,
     latest: bool,
     limit: int | None,
+    choice: PriorityChoice,
     as_json: bool,
     settings: Settings,
 ) -> None:
@@ -72,7 +77,10 @@ def decisions(
         latest=latest,
     )
     with Store.open(settings.db, create=False) as store:
-        every = _shaped(store, case, wanted) if case else _all(store, wanted)
+        passes = (replace(wanted, priorities=levels) for levels in choice.passes())
+        every = chain.from_iterable(
+            _shaped(store, case, one) if case else _all(store, one) for one in passes
+        )
         own = (one for one in every if kind in (None, one.kind) and ruling in (None, one.ruling))
         found = islice(own, limit)
         any_found = False

@@ -10,6 +10,7 @@ from agent.canonical import show_time
 from agent.encoding.hypervectors import Fact
 from agent.explaining.attribution import BASELINE
 from agent.explaining.explanation import CaseShare, Explanation
+from agent.naming import alarm_source
 from situate.cli.options import json_option, model_options, read_id
 from situate.cli.output import (
     ACTION_COLOURS,
@@ -110,9 +111,8 @@ def print_explanation(console: Console, explanation: Explanation) -> None:
     console.print(Text.assemble(action, "  ", (clipped(decision.text, 600), "bold")))
     mixture = ", ".join(f"{mode} {share:.0%}" for mode, share in (decision.modes or {}).items())
     mode = f"{mixture or decision.mode}{f' (change {decision.change})' if decision.change else ''}"
-    console.print(
-        printable(f"{decision.id}  {decision.asset}  {short_time(decision.time)}  {mode}")
-    )
+    where = f"{alarm_source(decision)}  {short_time(decision.time)}"
+    console.print(printable(f"{decision.id}  {where}  {mode}"))
     console.print(f"kind {decision.kind}\n")
     for sentence in explanation.redacted:
         console.print(printable(f"Redacted: {sentence}"), style="bold")

@@ -1,7 +1,16 @@
 import click
 
+from agent.naming import alarm_source
+from agent.priority_choice import PriorityChoice
 from agent.search.query import HIT_TYPES, MAX_HITS, Hit, HitType, Query, parse_role
-from situate.cli.options import json_option, read_name, read_scope, read_time, store_options
+from situate.cli.options import (
+    json_option,
+    priority_options,
+    read_name,
+    read_scope,
+    read_time,
+    store_options,
+)
 from situate.cli.output import clipped, print_json, printable, progress_bars, short_time, tell
 from situate.embedding import open_search
 from situate.settings import Settings
@@ -28,6 +37,7 @@ from store.db.database import Store
 @click.option("--until", metavar="TIME", help="Before this instant.")
 @click.option("--limit", type=click.IntRange(1, MAX_HITS), default=10, help="At most this many.")
 @click.option("--words", "by_words", is_flag=True, help="Match words, and use no model.")
+@priority_options
 @json_option
 @store_options
 def search(
@@ -42,6 +52,7 @@ def search(
     until: str | None,
     limit: int,
     by_words: bool,
+    choice: PriorityChoice,
     as_json: bool,
     settings: Settings,
 ) -> None:
@@ -61,6 +72,7 @@ def search(
         limit=limit,
         by_words=by_words,
         types=types or HIT_TYPES,
+        choice=choice,
     )
     with Store.open(settings.db, create=False) as store, progress_bars() as progress:
         results = open_search(store, settings).search(query, progress)
@@ -79,7 +91,7 @@ def _print_hit(hit: Hit) -> None:
     case = hit.case
     click.secho(f"{hit.score:5.2f}  {clipped(case.text, 300)}", bold=True)
     where = [case.id if case.type == "case" else f"{case.type} {case.id}", short_time(case.time)]
-    where += [case.asset, case.mode and f"[{case.mode}]", case.label]
+    where += [alarm_source(case), case.mode and f"[{case.mode}]", case.label]
     if case.type == "note":
         where += [f"by {case.by}" if case.by else "", f"{hit.count:,} alike" * (hit.count > 1)]
     elif case.type == "incident":

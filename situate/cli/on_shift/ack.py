@@ -4,9 +4,9 @@ import click
 
 from agent.alarms.episodes import Held
 from agent.events import parse_event
-from situate.cli.on_shift.lines import named
+from situate.cli.on_shift.lines import TEXT_WIDTH
 from situate.cli.options import json_option, model_options
-from situate.cli.output import print_json, printable
+from situate.cli.output import alarm_name, print_json, printable
 from situate.cli.submit import by_option
 from situate.cli.teach.new_rulings import take_all
 from situate.settings import Settings
@@ -52,7 +52,7 @@ def ack(
             print_json(shown.to_dict())
         else:
             state = _state(shown, holders.get(shown.episode.number))
-            click.echo(f"{named(shown.episode.asset, shown.episode.text)}: {state}.")
+            click.echo(f"{alarm_name(shown.episode, TEXT_WIDTH)}: {state}.")
 
 
 def _state(shown: Shown, before: Held | None) -> str:

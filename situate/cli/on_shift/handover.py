@@ -3,9 +3,10 @@ from collections.abc import Iterable, Iterator
 import click
 
 from agent.modes.timeline import Span
-from situate.cli.on_shift.lines import alarm_lines, held_line, named, note_line, signed
-from situate.cli.options import json_option, model_options, read_scope, read_time
-from situate.cli.output import counted, print_json, printable, short_time
+from agent.priority_choice import PriorityChoice
+from situate.cli.on_shift.lines import TEXT_WIDTH, alarm_lines, held_line, note_line, signed
+from situate.cli.options import json_option, model_options, priority_options, read_scope, read_time
+from situate.cli.output import alarm_name, counted, print_json, printable, short_time
 from situate.embedding import open_search
 from situate.settings import Settings
 from situate.wiring import open_processor
@@ -19,9 +20,12 @@ from streams.views.held_quiet import CHECKED
     "--since", metavar="TIME", default="-12h", help="When the shift began; by default -12h."
 )
 @click.option("--asset", metavar="PATH", callback=read_scope, help="This asset and all below it.")
+@priority_options
 @json_option
 @model_options
-def handover(since: str, asset: str | None, as_json: bool, settings: Settings) -> None:
+def handover(
+    since: str, asset: str | None, choice: PriorityChoice, as_json: bool, settings: Settings
+) -> None:
     """Say what the next shift must know.
 
     Whatever is open, shelved or in force is listed, however old. --since limits only the rulings
@@ -30,7 +34,7 @@ def handover(since: str, asset: str | None, as_json: bool, settings: Settings) -
     start = read_time("--since", since, settings)
     with open_processor(settings, create=False) as processor:
         similar = SimilarNotes(open_search(processor.store, settings))
-        found = view.handover(processor, start, asset or "", similar=similar)
+        found = view.handover(processor, start, asset or "", choice=choice, similar=similar)
     if as_json:
         print_json(found.to_dict())
     else:
@@ -40,6 +44,8 @@ def handover(since: str, asset: str | None, as_json: bool, settings: Settings) -
 def _lines(found: view.Handover) -> Iterator[str]:
     period = f"{short_time(found.since)} to {short_time(found.time)}"
     yield printable(f"Handover for {found.scope or 'all assets'}, {period}")
+    if found.priorities:
+        yield f"Only alarms of these priorities are listed: {', '.join(found.priorities)}."
     for title, alarms in (
         ("Open and unacknowledged", found.unacknowledged),
         ("Open and acknowledged", found.acknowledged),
@@ -72,7 +78,7 @@ def _ruled(ruled: view.Ruled) -> str:
     what += f" from {short_time(ruling.time)}" if ruling.waits else ""
     what += f" until {short_time(ruling.until)}" if ruling.until else ""
     what += signed(ruling.by, ruling.reason) + (" (since ended)" if ruled.withdrawn else "")
-    return printable(f"{ruling.kind}  {named(ruled.asset, ruled.text)}: {what}")
+    return printable(f"{ruling.kind}  {alarm_name(ruled.alarm, TEXT_WIDTH)}: {what}")
 
 
 def _mode(span: Span) -> str:

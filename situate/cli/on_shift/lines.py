@@ -6,12 +6,14 @@ from datetime import datetime, timedelta
 import click
 
 from agent.alarms.episodes import Episode
-from situate.cli.output import ACTION_COLOURS, clipped, counted, printable, short_time
+from agent.naming import shown_tag
+from situate.cli.output import ACTION_COLOURS, alarm_name, clipped, counted, printable, short_time
 from store.ledger.notes import StoredNote
 from streams.views.handover import OpenAlarm
 from streams.views.held_quiet import Held
 
 INDENT = " " * 8
+TEXT_WIDTH = 140
 
 
 def length(span: timedelta) -> str:
@@ -26,17 +28,13 @@ def length(span: timedelta) -> str:
     return f"{seconds} s"
 
 
-def named(asset: str | None, text: str | None) -> str:
-    return clipped(f"{asset}  {text}", 160) if asset else "a kind that has not been seen"
-
-
 def signed(by: str | None, reason: str | None = None) -> str:
     return clipped((f", by {by}" if by else "") + (f": {reason}" if reason else ""), 200)
 
 
 def headline(episode: Episode) -> str:
     action = click.style(f"{episode.action.upper():6}", ACTION_COLOURS[episode.action], bold=True)
-    return f"{action}  {episode.kind}  {named(episode.asset, episode.text)}"
+    return f"{action}  {episode.kind}  {alarm_name(episode, TEXT_WIDTH)}"
 
 
 def raises(episode: Episode) -> str:
@@ -51,7 +49,8 @@ def note_text(note: StoredNote) -> str:
 def note_line(note: StoredNote) -> str:
     """Show a note together with what it is about."""
     about = clipped(note.about, 100) if note.about and note.about != note.text else None
-    subject = "  ".join(filter(None, (note.asset or note.kind, about)))
+    tag = shown_tag(note.asset or "", note.key, about or "")
+    subject = "  ".join(filter(None, (note.asset or note.kind, tag, about)))
     return f"{printable(subject)}: {note_text(note)}"
 
 
@@ -80,4 +79,4 @@ def held_line(held: Held, now: datetime) -> str:
         fate = f"becomes {verdict.action} at {short_time(until)}"
     else:
         fate = f"overdue, as no service has run to make it {verdict.action} at {short_time(until)}"
-    return printable(f"{decision.kind}  {named(decision.asset, decision.text)}: {fate}")
+    return printable(f"{decision.kind}  {alarm_name(decision, TEXT_WIDTH)}: {fate}")

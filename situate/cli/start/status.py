@@ -6,9 +6,18 @@ from typing import Any
 import click
 from rich.table import Table
 
+from agent.naming import AlarmName, name_parts
 from situate.cli.judge.sources import about_source
 from situate.cli.options import json_option, model_options
-from situate.cli.output import clipped, counted, plain_console, print_facts, print_json, printable
+from situate.cli.output import (
+    alarm_name,
+    clipped,
+    counted,
+    plain_console,
+    print_facts,
+    print_json,
+    printable,
+)
 from situate.cli.start.to_answer import about_kinds, advice_on_kinds
 from situate.readiness import readiness, with_outlook
 from situate.settings import Settings
@@ -71,7 +80,8 @@ def _gather(store: Store, outlook: dict[str, Outlook], settings: Settings) -> di
             "mislabelled": mislabelled(outlook),
             "problems": find_troubles(connection, settings, datetime.now(UTC)).sentences(),
             "to_label": [
-                {name: getattr(one, name) for name in ("incident", "mode", "text", "reason")}
+                {name: getattr(one, name) for name in ("incident", "mode", "reason")}
+                | name_parts(one)
                 for one in worth_labelling(
                     connection, settings.policy, datetime.now(UTC), _TO_LABEL
                 )
@@ -131,7 +141,7 @@ def _show(found: dict[str, Any]) -> None:
     if found["to_label"]:
         click.echo("\nLabel these first. Situate is least sure of them:")
     for doubt in found["to_label"]:
-        about = f"[{doubt['mode']}] {clipped(doubt['text'], 60)} ({doubt['reason']})"
+        about = f"[{doubt['mode']}] {alarm_name(AlarmName.read(doubt), 60)} ({doubt['reason']})"
         click.echo(printable(f"  situate label {shlex.quote(doubt['incident'])} LABEL  # {about}"))
 
 

@@ -5,8 +5,8 @@ import shlex
 from typing import Any
 
 from agent.judging.standing import answer_for, ruling_state
-from situate.cli.output import counted, printable
-from situate.cli.teach.ruling_report import describe_alarm
+from agent.naming import AlarmName, name_parts
+from situate.cli.output import alarm_name, counted, printable
 from store.queries.kinds import kind_counts
 from streams.processing.processor import Processor
 
@@ -20,8 +20,7 @@ def about_kinds(processor: Processor) -> dict[str, Any]:
         kinds = kind_counts(connection)
     # A ruling on something that has come only once would save nobody any work.
     unanswered = (
-        {name: getattr(one, name) for name in ("kind", "asset", "key", "text")}
-        | {"mode": mode, "count": count}
+        {"kind": one.kind, **name_parts(one), "mode": mode, "count": count}
         for one in kinds
         for mode, count in one.modes.items()
         if count > 1 and not answer_for(rulebook, one.kind, mode, now)
@@ -43,6 +42,6 @@ def advice_on_kinds(found: dict[str, Any]) -> str:
     lines = [f"{counted(len(kinds), 'answer')} would cover {share}. `situate kinds` says more."]
     for one in kinds:
         command = f"situate ruling set {one['kind']} LABEL --mode {shlex.quote(one['mode'])}"
-        about = describe_alarm(one["asset"], one["key"], one["text"])
+        about = alarm_name(AlarmName.read(one))
         lines.append(printable(f"  {command}  # {one['count']:,} times: {about}"))
     return "\n".join(lines)

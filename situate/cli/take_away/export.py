@@ -10,8 +10,9 @@ import click
 import orjson
 
 from agent.errors import SituateError
+from agent.priority_choice import PriorityChoice
 from situate.cli.new_file import NewFile
-from situate.cli.options import read_time, store_options
+from situate.cli.options import priority_options, read_time, store_options
 from situate.cli.output import counted, tell
 from situate.settings import Settings
 from situate.spreadsheet import write_table
@@ -26,12 +27,12 @@ _CASE_COLUMNS = ("id", "time", "asset", "mode", "text", "label", "by")
 _RULING_COLUMNS = (
     *("type", "id", "time", "kind", "mode", "label", "until", "despite", "by", "reason", "ruling"),
 )
-_NOTE_COLUMNS = ("id", "time", "asset", "kind", "incident", "about", "text", "by")
-_ACK_COLUMNS = ("time", "episode", "kind", "asset", "text", "undo", "by")
+_NOTE_COLUMNS = ("id", "time", "asset", "kind", "incident", "about", "text", "by", "key")
+_ACK_COLUMNS = ("time", "episode", "kind", "asset", "text", "undo", "by", "key", "priority")
 _DECISION_COLUMNS = (
     *("id", "incident", "revision", "cause", "time", "decided_at", "asset", "text", "ongoing"),
     *("mode", "modes", "change", "label", "action", "reason", "confidence", "novel", "scores"),
-    *("ledger", "kind", "ruling"),
+    *("ledger", "kind", "ruling", "key", "priority"),
 )
 
 _file_argument = click.argument("file", type=click.Path(path_type=Path), required=False)
@@ -79,6 +80,7 @@ def rulings(file: Path | None, ended: bool, as_json: bool, settings: Settings) -
 @click.option("--since", metavar="TIME", help="From this instant on, such as 2026-03-02 or -8h.")
 @click.option("--until", metavar="TIME", help="Before this instant.")
 @click.option("--latest", is_flag=True, help="Only each incident's latest decision.")
+@priority_options
 @_json_option
 @store_options
 def decisions(
@@ -86,6 +88,7 @@ def decisions(
     since: str | None,
     until: str | None,
     latest: bool,
+    choice: PriorityChoice,
     as_json: bool,
     settings: Settings,
 ) -> None:
@@ -94,7 +97,9 @@ def decisions(
     end = read_time("--until", until, settings) if until else None
 
     def read(connection: Connection) -> Rows:
-        return exported_decisions(connection, DecisionFilter(since=start, until=end, latest=latest))
+        for levels in choice.passes():
+            wanted = DecisionFilter(since=start, until=end, latest=latest, priorities=levels)
+            yield from exported_decisions(connection, wanted)
 
     _export(read, _DECISION_COLUMNS, "decision", file, as_json, settings)
 

@@ -1,12 +1,14 @@
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 
 import click
 
-from situate.cli.options import json_option, model_options, read_name, read_scope
-from situate.cli.output import counted, print_json, printable, tell
+from agent.priority_choice import PriorityChoice
+from situate.cli.options import json_option, model_options, priority_options, read_name, read_scope
+from situate.cli.output import alarm_name, counted, print_json, printable, tell
 from situate.cli.take_away.export import output_to, write_csv
-from situate.cli.teach.ruling_report import describe_kind, describe_ruling
+from situate.cli.teach.ruling_report import describe_ruling
 from situate.cli.teach.ruling_sheet import COLUMNS, sheet_rows
 from situate.settings import Settings
 from situate.wiring import open_processor
@@ -34,6 +36,7 @@ _SHOWN = 20
     metavar="[FILE]",
     help="Write a sheet to fill in for `situate ruling import`.",
 )
+@priority_options
 @json_option
 @model_options
 def kinds(
@@ -42,6 +45,7 @@ def kinds(
     asset: str,
     limit: int | None,
     sheet: str | None,
+    choice: PriorityChoice,
     as_json: bool,
     settings: Settings,
 ) -> None:
@@ -51,26 +55,29 @@ def kinds(
     with open_processor(settings, create=False) as processor:
         if sheet:
             with output_to(file := None if sheet == "-" else Path(sheet), settings) as output:
-                rows = sheet_rows(processor, scope=asset, mode=mode, unanswered=unanswered)[:limit]
+                every = sheet_rows(processor, scope=asset, mode=mode, unanswered=unanswered)
+                rows = choice.applied(every, itemgetter("priority"))[:limit]
                 write_csv(output, COLUMNS, lambda: rows, to_file=bool(file))
             then = f"Fill in `label`, then run `situate ruling import {file or 'FILE'}`"
             tell(f"Wrote {counted(len(rows), 'row')}, one for each kind and mode. {then}.")
             return
         most = limit or (None if as_json else _SHOWN)
-        listing = list_kinds(processor, scope=asset, mode=mode, unanswered=unanswered, limit=most)
+        listing = list_kinds(
+            processor, scope=asset, mode=mode, unanswered=unanswered, choice=choice, limit=most
+        )
     if as_json:
         print_json(*(one.to_dict() for one in listing.kinds))
     elif listing.kinds:
         click.echo("\n".join(_lines(listing)))
     if not listing.kinds:
-        tell(_why_none(listing))
+        tell(_why_none(listing, choice))
 
 
 def _lines(listing: KindListing) -> Iterator[str]:
     yield f"{'alarms':>9}  {'so far':>6}  {'kind':18}  alarm"
     for one in listing.kinds:
         figures = f"{one.covers:9,}  {one.running / listing.alarms:6.0%}"
-        yield f"{figures}  {one.counts.kind}  {describe_kind(one.counts)}"
+        yield f"{figures}  {one.counts.kind}  {alarm_name(one.counts)}"
         yield printable(f"{'':19}{'; '.join(_details(one))}")
     if more := listing.total - len(listing.kinds):
         yield f"... and {more:,} more, which --limit or --csv lists."
@@ -90,7 +97,9 @@ def _details(one: ListedKind) -> Iterator[str]:
         yield f"never_quiet: {', '.join(one.never_quiet)}"
 
 
-def _why_none(listing: KindListing) -> str:
+def _why_none(listing: KindListing, choice: PriorityChoice) -> str:
+    if listing.alarms and choice.is_narrowed:
+        return "No kind of that priority matches."
     if listing.alarms:
         return "Every kind has a ruling."
     if listing.modes:

@@ -9,7 +9,7 @@ from agent.alarms.episodes import Episode
 from agent.values import clean
 from situate.web import alarm_shapes
 from situate.web.backend import Backend, Reading, answer
-from situate.web.parameters import Cursor, Id, Limit, Moment, Number, Scope
+from situate.web.parameters import ByPriority, Cursor, Id, Limit, Moment, Number, Scope
 from store.audit.auditor import NotFound
 from store.queries.alarms import alarm_list, episodes
 from streams.views.handover import handover
@@ -23,16 +23,17 @@ _SHIFT = timedelta(hours=12)
 @router.get("/alarms", response_model=alarm_shapes.AlarmPage)
 def list_alarms(
     backend: Reading,
+    choice: ByPriority,
     asset: Scope = "",
-    q: Annotated[str, Query(max_length=200, description="Words in its text or asset.")] = "",
+    q: Annotated[str, Query(max_length=200, description="Words in its text, key or asset.")] = "",
     action: Literal["alert", "review"] | None = None,
     unacknowledged: bool = False,
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Response:
-    """Open episodes: the worst first, then those that nobody has, then the newest."""
+    """Open episodes: by action, then those that nobody has, then by priority, then the newest."""
     start, now = cursor or 0, backend.processor.now()
-    wanted = alarm_list.Wanted(asset, clean(q), action, unacknowledged)
+    wanted = alarm_list.Wanted(asset, clean(q), action, unacknowledged, choice)
     with backend.store.read() as connection:
         counts = alarm_list.tally(connection, now, wanted)._asdict()
         found = alarm_list.alarm_page(connection, now, wanted, start, limit)
@@ -70,30 +71,43 @@ def _add_similar_notes(backend: Backend, found: list[Episode], items: list[dict[
 @router.get("/history", response_model=alarm_shapes.History)
 def read_history(
     backend: Reading,
+    choice: ByPriority,
     kind: Id | None = None,
     asset: Scope = "",
     not_kind: Id | None = None,
     before: Moment | None = None,
     limit: Limit = 100,
 ) -> Response:
-    """The episodes and notes of a kind, or of an asset and all below it, newest first."""
+    """The episodes and notes of a kind, or of an asset and all below it, newest first.
+
+    `priority` and `sort` apply only to the episodes.
+    """
     now = backend.processor.now()
     with backend.store.read() as connection:
         past = episodes.history(
-            connection, kind=kind, scope=asset, before=before, limit=limit, not_kind=not_kind
+            connection,
+            kind=kind,
+            scope=asset,
+            before=before,
+            limit=limit,
+            not_kind=not_kind,
+            choice=choice,
         )
         items = alarm_list.described(connection, past.episodes, now)
     return answer({"episodes": items, "notes": [note.to_dict() for note in past.notes]})
 
 
 @router.get("/handover", response_model=alarm_shapes.Handover)
-def read_handover(backend: Reading, since: Moment | None = None, asset: Scope = "") -> Response:
+def read_handover(
+    backend: Reading, choice: ByPriority, since: Moment | None = None, asset: Scope = ""
+) -> Response:
     """What the next shift must know. `since` is when this one began, by default 12 hours ago."""
     processor = backend.processor
     found = handover(
         processor,
         since or processor.now() - _SHIFT,
         asset,
+        choice=choice,
         held_quiet=backend.held_quiet,
         similar=backend.similar_notes,
         wait=False,

@@ -10,7 +10,16 @@ from agent.search.query import HitType, parse_role
 from agent.search.query import Query as SearchQuery
 from situate.web import audit_shapes, shapes
 from situate.web.backend import Backend, Reading, answer
-from situate.web.parameters import Cursor, Id, Limit, Moment, Name, OptionalNumber, Scope
+from situate.web.parameters import (
+    ByPriority,
+    Cursor,
+    Id,
+    Limit,
+    Moment,
+    Name,
+    OptionalNumber,
+    Scope,
+)
 from situate.web.routes.audit import inclusion
 from situate.web.routes.decisions import numbered
 from store.audit.auditor import NotFound
@@ -117,6 +126,7 @@ def _trace(backend: Backend, id: str, cursor: int | None) -> Response:
 @router.get("/search", response_model=shapes.Results)
 def search_cases(
     backend: Reading,
+    choice: ByPriority,
     q: Annotated[str, Query(description="A phrase.")] = "",
     role: Annotated[tuple[str, ...], Query(description="Such as `symptom=oil mist`.")] = (),
     without: Annotated[tuple[str, ...], Query(alias="not", description="Evidence against.")] = (),
@@ -135,7 +145,7 @@ def search_cases(
     """
     roles = tuple(map(parse_role, role))
     filters = (mode, label, asset or None, since, until)
-    query = SearchQuery(q, roles, without, *filters, limit, by_words, types)
+    query = SearchQuery(q, roles, without, *filters, limit, by_words, types, choice)
     results = backend.searcher.search(query).to_dict()
     with backend.store.read() as connection:
         latest = latest_episodes(

@@ -15,14 +15,25 @@ from starlette.concurrency import run_in_threadpool
 from agent.decisions import Action, Decision
 from situate.web import shapes
 from situate.web.backend import Backend, Reading, answer
-from situate.web.parameters import Cursor, Id, Limit, Moment, Name, OptionalNumber, Scope, paged
+from situate.web.parameters import (
+    ByPriority,
+    Cursor,
+    Id,
+    Limit,
+    Moment,
+    Name,
+    OptionalNumber,
+    Priorities,
+    Scope,
+    paged,
+)
 from store.audit.auditor import NotFound
 from store.audit.checks.part import incident_problems
 from store.audit.damage import blaming_damage
 from store.db.database import StoreUnavailable
 from store.journal.decisions import HISTORY_AGE, DecisionFilter, revisions_of
 from store.queries import review
-from store.queries.browsing import DecisionPage, decision_page
+from store.queries.browsing import DecisionPage, decision_page, page_by_priority
 
 router = APIRouter(tags=["decisions"])
 
@@ -31,6 +42,7 @@ _HEARTBEAT = 4.0
 
 
 async def _filter(
+    priorities: Priorities,
     incident: Id | None = None,
     asset: Scope = "",
     mode: Name | None = None,
@@ -41,7 +53,17 @@ async def _filter(
     history: bool = True,
 ) -> DecisionFilter:
     recent = None if history else datetime.now(UTC) - HISTORY_AGE
-    return DecisionFilter(incident, asset, mode, action, since, until, latest, live_or_since=recent)
+    return DecisionFilter(
+        incident,
+        asset,
+        mode,
+        action,
+        since,
+        until,
+        latest,
+        live_or_since=recent,
+        priorities=priorities,
+    )
 
 
 Wanted = Annotated[DecisionFilter, Depends(_filter)]
@@ -62,12 +84,18 @@ def _page(
 def list_decisions(
     backend: Reading,
     wanted: Wanted,
+    choice: ByPriority,
     order: Literal["newest", "oldest"] = "newest",
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Response:
-    """List decisions. Any page may be short or empty: go on until `next` is null."""
-    page = _page(backend, wanted, cursor, limit, order == "newest")
+    """List decisions. Any page may be short or empty: go on until `next` is null.
+
+    With `sort`, only the newest 100,000 decisions are listed.
+    """
+    read = page_by_priority if choice.urgent_first else decision_page
+    with backend.store.read() as connection:
+        page = read(connection, wanted, cursor, limit, order == "newest")
     items = [numbered(decision) for decision in page.decisions]
     return answer({"items": items, "next": page.cursor, "latest": page.latest})
 
@@ -137,6 +165,7 @@ def read_incident(backend: Reading, id: Id) -> Response:
 @router.get("/held", response_model=shapes.HeldPage)
 def list_held(
     backend: Reading,
+    choice: ByPriority,
     asset: Scope = "",
     mode: Name | None = None,
     cursor: Cursor = None,
@@ -145,6 +174,7 @@ def list_held(
     """Open incidents that are quiet now, but would not be once their mode or their ruling ends."""
     held, complete = backend.held_quiet.held(asset)
     held = [one for one in held if mode in (None, one.decision.mode)]
+    held = choice.applied(held, lambda one: one.decision.priority)
     shown, onward = paged(held, cursor, limit)
     items = [
         {

@@ -8,11 +8,12 @@ from starlette.concurrency import run_in_threadpool
 
 from agent.events import Ruling, Shelving
 from agent.judging.standing import ruling_state
+from agent.naming import name_parts
 from situate.web import kind_shapes
 from situate.web.backend import Operating, Reading, answer, caller_of
 from situate.web.bodies import read_events
-from situate.web.parameters import Cursor, Id, Limit, Name, Scope, paged
-from store.queries.kinds import kind_counts, ruling_endings
+from situate.web.parameters import ByPriority, Cursor, Id, Limit, Name, Scope, paged
+from store.queries.kinds import kinds_by_id, ruling_endings
 from streams.views.kinds import list_kinds
 from streams.views.ruling_trial import try_rulings
 
@@ -26,6 +27,7 @@ _BODY = {"requestBody": {"required": True, "content": {"application/json": {"sch
 @router.get("/kinds", response_model=kind_shapes.KindPage)
 def read_kinds(
     backend: Reading,
+    choice: ByPriority,
     asset: Scope = "",
     mode: Name | None = None,
     unanswered: bool = False,
@@ -37,7 +39,9 @@ def read_kinds(
     """Kinds, by how many alarms an answer would cover."""
     start, processor = cursor or 0, backend.processor
     filters: dict[str, Any] = {"scope": asset, "mode": mode, "containing": q, "ids": id}
-    listing = list_kinds(processor, **filters, unanswered=unanswered, offset=start, limit=limit)
+    listing = list_kinds(
+        processor, **filters, unanswered=unanswered, choice=choice, offset=start, limit=limit
+    )
     items, period = [], None
     if listing.period:
         first, last = (time.date() for time in listing.period)
@@ -65,6 +69,7 @@ def _in_steps(days: dict[date, int], first: date, last: date, step: int) -> list
 @router.get("/rulings", response_model=kind_shapes.RulingPage)
 def read_rulings(
     backend: Reading,
+    choice: ByPriority,
     kind: Id | None = None,
     past: bool = False,
     cursor: Cursor = None,
@@ -77,12 +82,14 @@ def read_rulings(
     own = (one for one in map(rulebook.get, endings) if one and kind in (None, one.kind))
     stated = [(one, ruling_state(rulebook, one, now)) for one in own]
     wanted = [(one, state) for one, state in stated if past or state not in ("ended", "ran_out")]
-    shown, onward = paged(wanted, cursor, limit)
     with backend.store.read() as connection:
-        kinds = {one.kind: one for one in kind_counts(connection, ids={r.kind for r, _ in shown})}
+        kinds = kinds_by_id(connection, {one.kind for one, _ in wanted})
+    priorities = {id: one.priority for id, one in kinds.items()}
+    wanted = choice.applied(wanted, lambda pair: priorities.get(pair[0].kind))
+    shown, onward = paged(wanted, cursor, limit)
     items = [
         one.to_dict()
-        | {name: getattr(kinds.get(one.kind), name, None) for name in ("asset", "text")}
+        | name_parts(kinds.get(one.kind))
         | {"state": state, "seen": rulebook.state(one.kind)}
         | {"ended": ending._asdict() if (ending := endings[one.id]) else None}
         for one, state in shown

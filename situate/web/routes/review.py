@@ -1,5 +1,6 @@
 """The review queue and the spot checks."""
 
+from itertools import chain, islice
 from typing import Any
 
 from fastapi import APIRouter, Response
@@ -9,7 +10,7 @@ from agent.judging.never_quiet import Rules, rules_of
 from agent.words import split_words
 from situate.web import shapes
 from situate.web.backend import Operating, Reading, answer
-from situate.web.parameters import Id, Limit
+from situate.web.parameters import ByPriority, Id, Limit
 from store.audit.auditor import NotFound
 from store.journal.decisions import StoredDecision
 from store.queries import review, spot_checks
@@ -32,10 +33,14 @@ def _rule(stored: StoredDecision, rules: Rules) -> str | None:
 
 
 @router.get("/review", response_model=shapes.Review)
-def read_review(backend: Reading, limit: Limit = 200) -> Response:
-    """Unanswered `review` decisions, least certain first and history last, and the spot checks."""
+def read_review(backend: Reading, choice: ByPriority, limit: Limit = 200) -> Response:
+    """Unanswered `review` decisions, least certain first and history last, and the spot checks.
+
+    The spot checks are a random sample, so `priority` and `sort` leave them as they are.
+    """
     now, rules = backend.processor.now(), rules_of(backend.processor.policy)
-    numbers = backend.to_review(limit).numbers
+    queues = (backend.to_review(limit, levels).numbers for levels in choice.passes())
+    numbers = list(islice(chain.from_iterable(queues), limit))
     with backend.store.read() as connection:
         waiting = review.by_number(connection, numbers)
         checks = review.by_number(connection, spot_checks.unanswered(connection, now))

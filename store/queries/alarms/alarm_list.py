@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from agent.alarms.episodes import Episode, Rank
+from agent.priority_choice import ANY_PRIORITY, PriorityChoice
+from store.db.priorities import at_levels
 from store.db.schema import episode_members, episodes
 from store.db.sql import among, within
 from store.journal.episodes import EPISODES, read_episode
@@ -21,6 +23,7 @@ class Wanted(NamedTuple):
     words: str = ""
     action: str | None = None
     unacknowledged: bool = False
+    choice: PriorityChoice = ANY_PRIORITY
 
 
 class Tally(NamedTuple):
@@ -44,7 +47,9 @@ def alarm_page(
     connection: Connection, now: datetime, wanted: Wanted, offset: int, limit: int
 ) -> list[Episode]:
     query = EPISODES.where(is_listed(now), _matching(wanted), _chosen(wanted, now))
-    rows = connection.execute(query.order_by(*worst_first(now)).offset(offset).limit(limit))
+    rows = connection.execute(
+        query.order_by(*worst_first(now, wanted.choice)).offset(offset).limit(limit)
+    )
     return list(map(read_episode, rows))
 
 
@@ -77,9 +82,9 @@ def latest_episodes(connection: Connection, kinds: Iterable[str]) -> dict[str, i
 
 
 def _matching(wanted: Wanted) -> ColumnElement[bool]:
-    condition = within(_e.asset, wanted.scope)
+    condition = within(_e.asset, wanted.scope) & at_levels(_e.priority, wanted.choice.levels)
     for word in wanted.words.split():
-        words = _e.text + " " + _e.asset
+        words = _e.text + " " + _e.asset + " " + func.coalesce(_e.key, "")
         condition &= words.icontains(word, autoescape=True)
     return condition
 

@@ -9,6 +9,9 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 from agent.alarms.episodes import DAY, Episode, Held, News, Rank, acknowledgement
 from agent.alarms.messages import Item
 from agent.canonical import show_time
+from agent.naming import name_parts
+from agent.priority_choice import ANY_PRIORITY, PriorityChoice
+from store.db.priorities import at_levels, chosen_order, urgency_of
 from store.db.schema import episodes, kinds, ledger, news, notes
 from store.db.sql import among, within
 from store.journal.episodes import EPISODES, read_episode
@@ -27,8 +30,9 @@ class Shown(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         one, held, note = self
-        names = ("kind", "asset", "text", "action", "mode", "incident", "expected", "seen")
+        names = ("kind", "action", "mode", "incident", "expected", "seen")
         return {name: getattr(one, name) for name in names} | {
+            **name_parts(one),
             "episode": one.number,
             "never_quiet": one.rank == Rank.NEVER_QUIET,
             "since": show_time(one.since),
@@ -47,15 +51,16 @@ class History(NamedTuple):
 
 
 def open_episodes(
-    connection: Connection, now: datetime, scope: str = "", limit: int | None = None
+    connection: Connection, now: datetime, scope: str = "", choice: PriorityChoice = ANY_PRIORITY
 ) -> list[Shown]:
     """Return the episodes that are going on, and one-off alerts that are still outstanding.
 
-    The worst come first, then those that nobody has, then the newest. What has turned quiet is
-    left out.
+    They come in the order of `worst_first`. What has turned quiet is left out.
     """
-    query = EPISODES.where(is_listed(now), within(_e.asset, scope))
-    rows = connection.execute(query.order_by(*worst_first(now)).limit(limit))
+    query = EPISODES.where(
+        is_listed(now), within(_e.asset, scope), at_levels(_e.priority, choice.levels)
+    )
+    rows = connection.execute(query.order_by(*worst_first(now, choice)))
     return with_notes(connection, list(map(read_episode, rows)), now)
 
 
@@ -69,8 +74,10 @@ def is_held(now: datetime) -> ColumnElement[bool]:
     return func.coalesce(_e.acknowledged_at > now - DAY, False)
 
 
-def worst_first(now: datetime) -> list[ColumnElement[Any]]:
-    return [_e.rank.desc(), is_held(now), _e.since.desc(), _e.number]
+def worst_first(now: datetime, choice: PriorityChoice) -> list[ColumnElement[Any]]:
+    """Order by action, then what nobody has, then priority, then the newest."""
+    usual = [_e.rank.desc(), is_held(now), urgency_of(_e.priority).desc(), _e.since.desc()]
+    return [*chosen_order(_e.priority, choice), *usual, _e.number]
 
 
 def episode(connection: Connection, number: int, now: datetime) -> Shown | None:
@@ -95,16 +102,21 @@ def history(
     before: datetime | None = None,
     limit: int = 100,
     not_kind: str | None = None,
+    choice: PriorityChoice = ANY_PRIORITY,
 ) -> History:
-    """Return the episodes and notes of a kind, or of an asset and all below it, newest first."""
-    query = EPISODES.where(within(_e.asset, scope))
+    """Return the episodes and notes of a kind, or of an asset and all below it, newest first.
+
+    A note has no priority, so `choice` applies only to the episodes.
+    """
+    query = EPISODES.where(within(_e.asset, scope), at_levels(_e.priority, choice.levels))
     if kind:
         query = query.where(_e.kind == kind)
     if not_kind:
         query = query.where(_e.kind != not_kind)
     if before:
         query = query.where(_e.since < before)
-    rows = connection.execute(query.order_by(_e.since.desc(), _e.number.desc()).limit(limit))
+    order = (*chosen_order(_e.priority, choice), _e.since.desc(), _e.number.desc())
+    rows = connection.execute(query.order_by(*order).limit(limit))
     found = list(map(read_episode, rows))
     written = find_notes(
         connection, kind=kind, scope=scope, until=before, limit=limit, not_kind=not_kind

@@ -44,7 +44,7 @@ def test_a_decision_has_the_published_keys(judged):
     assert judged[1].keys() == {
         *("id", "incident", "revision", "cause", "time", "decided_at", "asset", "text", "ongoing"),
         *("mode", "change", "label", "action", "reason", "confidence", "novel", "scores", "ledger"),
-        *("kind", "ruling"),
+        *("kind", "ruling", "key", "priority"),
     }
     assert as_json("decisions") == as_json("run", "events.jsonl") == judged
 

@@ -86,7 +86,7 @@ def test_the_next_episode_shows_the_last_note_and_a_sibling_is_told_whose_it_is(
     run(alarm("L1", text="level 85 high", **again), alarm("L1", asset="yard/tank2", **again))
     shown = situate("alarms").stdout
     assert "Last note: freed the float (ana, " in shown
-    assert f"From a similar alarm, {TANK}  level 81 high: freed the float (ana, " in shown
+    assert f"From a similar alarm, {TANK}  L1  level 81 high: freed the float (ana, " in shown
     assert listed()[DOOR]["suggested_note"] is None
 
 
