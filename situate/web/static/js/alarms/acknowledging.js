@@ -3,6 +3,7 @@
 import { h } from "../dom.js";
 import { count } from "../format.js";
 import { openDialog } from "../parts/dialog.js";
+import { alarmTitle, alarmWords } from "../parts/naming.js";
 import { toast, toastFailure, toastUndo } from "../parts/toast.js";
 import { stamp, userName } from "../session.js";
 import { changed } from "../timing.js";
@@ -36,7 +37,7 @@ export async function sendAcks(alarms, choices) {
 }
 
 const named = (alarms) =>
-  alarms.length > 1 ? count(alarms.length, "alarm") : `“${alarms[0].text.slice(0, 80)}”`;
+  alarms.length > 1 ? count(alarms.length, "alarm") : `“${alarmWords(alarms[0])}”`;
 
 /** Tells what came of it in a toast, which offers to take an acknowledgement back. */
 export async function acknowledge(alarms, undo = false) {
@@ -55,7 +56,7 @@ export async function acknowledge(alarms, undo = false) {
 
 /** For a flood. What arrives after the form has opened is not in it, so nothing is taken unseen. */
 export function acknowledgeAll(alarms) {
-  const rows = alarms.map(({ text, asset }) => h("li", text, h("span.soft", ` · ${asset}`)));
+  const rows = alarms.map((one) => h("li", alarmTitle(one), h("span.soft", ` · ${one.asset}`)));
   const body = [
     h("p", "Colleagues will see that you have these, and no reminder will be sent for them."),
     h("div.alike", h("ul", { tabindex: 0, "aria-label": "Alarms" }, rows)),

@@ -7,6 +7,7 @@ import { bindKeys } from "../keys.js";
 import { rulingsCard } from "../kinds/rulings.js";
 import { kindLink } from "../kinds/wording.js";
 import { modeBadge, note } from "../parts/badges.js";
+import { alarmTitle } from "../parts/naming.js";
 import { DEED_KEYS, deedOf, deeds, ignoreHeldEnter } from "./deeds.js";
 import { pastCards } from "./past.js";
 import { watch } from "./watching.js";
@@ -58,7 +59,7 @@ function summary(alarm, offer) {
   const who = acknowledged && [nameOf(acknowledged), ", since ", time(acknowledged.time)];
   return [
     h("div.row", severity(alarm), modeBadge(mode), h("span.soft", asset)),
-    h(text.length > 160 ? "h1.report.long" : "h1.report", text),
+    h(text.length > 160 ? "h1.report.long" : "h1.report", alarmTitle(alarm)),
     facts([
       ["Began", dotted(time(since), listed && `${between(since)} ago`)],
       ["Raised", dotted(times(count), count > 1 && ["last at ", time(last_raised)])],

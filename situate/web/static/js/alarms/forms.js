@@ -4,13 +4,13 @@ import { get } from "../api.js";
 import { h } from "../dom.js";
 import { count } from "../format.js";
 import { openDialog } from "../parts/dialog.js";
+import { alarmBlock } from "../parts/naming.js";
 import { noteBox } from "../parts/note-box.js";
 import { toast, toastNote } from "../parts/toast.js";
 import { stamp, userName } from "../session.js";
 import { changed } from "../timing.js";
 import { newSubmission, write } from "../writes.js";
 import { sendAcks } from "./acknowledging.js";
-import { subject } from "./wording.js";
 
 export function noteForm(alarm) {
   const note = noteBox("What was found or done", { required: true });
@@ -41,7 +41,7 @@ export function noteForm(alarm) {
     toast("Saved your note.");
   }
 
-  const body = [subject(alarm), note.field, choice];
+  const body = [alarmBlock(alarm), note.field, choice];
   openDialog({ title: "Add a note", verb: "Save", body, submit });
 }
 
@@ -73,7 +73,7 @@ export async function clearForm({ episode }) {
 
   const what = ids.length > 1 ? `This clears ${count(ids.length, "open incident")}. ` : "";
   const body = [
-    subject(alarm),
+    alarmBlock(alarm),
     h("p", `${what}Clear it only if it has ended and its source did not say so. There is no undo.`),
     note.field,
   ];

@@ -7,26 +7,30 @@ import { icon } from "../icons.js";
 import { kindLink, rulingText, signature } from "../kinds/wording.js";
 import { assetInput } from "../parts/asset-input.js";
 import { modeBadge, prospectBadge } from "../parts/badges.js";
+import { alarmTitle, noteSubject } from "../parts/naming.js";
+import { priorityChoice } from "../parts/priority-choice.js";
 import { now } from "../session.js";
 import { holder, lastTime, severity, times } from "./wording.js";
 
 const HOURS = [8, 12, 24, 72];
 const FIRST = 100;
 
-export async function handoverPage({ hours, asset }, signal) {
+export async function handoverPage({ hours, asset, ...given }, signal) {
   const chosen = /^[1-9]\d{0,3}$/.test(hours) ? Number(hours) : 12;
   const lengths = [...new Set([...HOURS, chosen])].map((n) => [n, `The last ${n} hours`]);
   const length = h("select", options(lengths, chosen));
   const scope = assetInput({ value: asset, placeholder: "All assets" }, "It will be empty.");
+  const levels = priorityChoice(given, "Worst first");
   const sheet = h("article.card.sheet.stack", { "aria-label": "Handover" });
   let turn = 0;
 
   // The sheet is of one moment, which it states, so it does not change while it is read out.
   async function load() {
     const mine = ++turn;
-    const asked = { hours: length.value, asset: scope.input.value.trim() };
+    const filters = { asset: scope.input.value.trim(), ...levels.read() };
+    const asked = { hours: length.value, ...filters };
     const since = new Date(now() - asked.hours * 3_600_000).toISOString();
-    const content = await get("handover", { since, asset: asked.asset }, signal).then(
+    const content = await get("handover", { since, ...filters }, signal).then(
       sections,
       (error) => empty("The handover cannot be shown", error.message),
     );
@@ -49,6 +53,8 @@ export async function handoverPage({ hours, asset }, signal) {
       { onchange: load },
       field("Shift", length),
       field("Asset or scope", scope.input),
+      field("Priority", levels.filter),
+      field("Order", levels.order),
       scope.advice,
     ),
     sheet,
@@ -68,6 +74,8 @@ function sections(found) {
       "div",
       h("h2", `Shift handover: ${scopeName(found.scope)}`),
       h("p.soft", `From ${fullTime(found.since)} to ${fullTime(found.time)}`),
+      found.priorities.length > 0 &&
+        h("p", h("strong", `Only alarms of these priorities: ${found.priorities.join(", ")}.`)),
     ),
     section("Open, and nobody has it", null, alarms, found.unacknowledged, alarmCells),
     section("Open and acknowledged", null, alarms, found.acknowledged, alarmCells),
@@ -109,27 +117,31 @@ function section(title, about, columns, items, cells) {
   return draw(FIRST);
 }
 
-const named = (href, text, asset) => [h("a", { href }, h("strong", text)), h("p.soft", asset)];
+// A sheet may be printed, so no text is cut short.
+const named = (href, alarm, more) => [
+  h("a", { href }, h("strong", alarmTitle(alarm))),
+  h("p.soft", dotted(alarm.asset, more)),
+];
 
 function alarmCells(alarm) {
-  const { episode, text, asset, mode, since, count, suggested_note: note } = alarm;
+  const { episode, mode, since, count, suggested_note: note } = alarm;
   const last = lastTime({ ...alarm, similar_note: note?.similar ? note : null }, true);
   return [
-    [named(episodeLink(episode), text, dotted(asset, mode)), last],
+    [named(episodeLink(episode), alarm, mode), last],
     h("div.row", severity(alarm)),
     [dotted(time(since), times(count)), alarm.open && h("p.active", "active")],
     holder(alarm) || h("span.soft", "Nobody"),
   ];
 }
 
-const heldCells = ({ incident, text, asset, mode, reason, until, then }) => [
-  named(auditLink({ incident }), text, dotted(asset, reason === "shelved" && reason)),
+const heldCells = ({ incident, mode, reason, until, then, ...alarm }) => [
+  named(auditLink({ incident }), alarm, reason === "shelved" && reason),
   modeBadge(mode),
   [prospectBadge(then.action), " ", until ? ["at ", time(until)] : "when it ends"],
 ];
 
 const rulingCells = (ruling) => [
-  named(kindLink(ruling.kind), ruling.text ?? `${ruling.kind}, not seen yet`, ruling.asset),
+  named(kindLink(ruling.kind), ruling),
   [rulingText(ruling), ruling.withdrawn && ", since ended"],
   signature(ruling),
 ];
@@ -141,8 +153,8 @@ const modeCells = ({ scope, mode, time: from, until, by, reason, kinds }) => [
   dotted(by, reason),
 ];
 
-const noteCells = ({ text, about, asset, by, time: when }) => [
+const noteCells = ({ text, by, time: when, ...note }) => [
   h("p.written", text),
-  [about, h("p.soft", asset)],
+  [noteSubject(note), h("p.soft", note.asset)],
   dotted(by, time(when)),
 ];

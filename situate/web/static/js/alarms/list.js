@@ -5,6 +5,7 @@ import { dotted, episodeLink } from "../format.js";
 import { icon } from "../icons.js";
 import { bindKeys } from "../keys.js";
 import { modeBadge } from "../parts/badges.js";
+import { alarmTitle } from "../parts/naming.js";
 import { toastNote } from "../parts/toast.js";
 import { released } from "../timing.js";
 import { DEED_KEYS, deedOf, deeds, ignoreHeldEnter } from "./deeds.js";
@@ -68,8 +69,9 @@ export function alarmList(reload, signal) {
 const numberOf = (target) => Number(target.closest("[data-episode]")?.dataset.episode);
 
 function alarmRow(alarm, offer, isUnfolded) {
-  const { episode, text, asset, mode, action, count, open, acknowledged, gone } = alarm;
-  const link = h("a.clamp", { href: episodeLink(episode), "data-key": `open ${episode}` }, text);
+  const { episode, asset, mode, action, count, open, acknowledged, gone } = alarm;
+  const address = { href: episodeLink(episode), "data-key": `open ${episode}` };
+  const link = h("a.clamp", address, alarmTitle(alarm));
   const more = {
     "data-deed": "more",
     "data-key": `more ${episode}`,

@@ -8,6 +8,7 @@ import { heldCard } from "../pages/held.js";
 import { modesInForce } from "../pages/live.js";
 import { adviceNotes } from "../parts/advice.js";
 import { assetInput } from "../parts/asset-input.js";
+import { priorityChoice } from "../parts/priority-choice.js";
 import { sourcesCard } from "../parts/sources.js";
 import { may, session } from "../session.js";
 import { acknowledgeAll } from "./acknowledging.js";
@@ -23,8 +24,8 @@ const VIEWS = {
   reviews: ["Reviews", { action: "review" }],
 };
 
-export async function alarmsPage({ show, asset, q }, signal) {
-  const chosen = { show: Object.hasOwn(VIEWS, show) ? show : "all", asset, q };
+export async function alarmsPage({ show, asset, q, priority, sort }, signal) {
+  const chosen = { show: Object.hasOwn(VIEWS, show) ? show : "all", asset, q, priority, sort };
   const [alarms, sources, inForce, held] = await Promise.all([
     alarmsCard(chosen, signal),
     // The alarms must show even if these cannot.
@@ -50,7 +51,8 @@ async function alarmsCard(chosen, signal) {
     "No alarm will match.",
   );
   const words = h("input", { type: "search", value: chosen.q, maxlength: 200 });
-  Object.assign(words, { placeholder: "Words", ariaLabel: "Words" });
+  Object.assign(words, { placeholder: "Words or tag", ariaLabel: "Words" });
+  const levels = priorityChoice(chosen, "Worst first");
   let [wanted, untaken] = [PAGE, []];
 
   function choose(change) {
@@ -66,10 +68,10 @@ async function alarmsCard(chosen, signal) {
   }
 
   async function load(limited) {
-    const { show, asset, q } = chosen;
+    const { show, ...filters } = chosen;
     const asked = JSON.stringify(chosen);
     // A filter that the server refuses leaves the filters on show, so that it can be corrected.
-    const page = await getPages("alarms", { ...VIEWS[show][1], asset, q }, wanted, limited).catch(
+    const page = await getPages("alarms", { ...VIEWS[show][1], ...filters }, wanted, limited).catch(
       (error) => {
         if (error.status !== 400) throw error;
         return { items: [], total: 0, counts: {}, problem: error.message };
@@ -87,7 +89,7 @@ async function alarmsCard(chosen, signal) {
     if (page.asked !== JSON.stringify(chosen)) return;
     const { items, total, counts, next } = page;
     list.show(items);
-    if (!chosen.asset && !chosen.q) showUnacknowledged(counts.unacknowledged);
+    if (!isNarrowed(chosen)) showUnacknowledged(counts.unacknowledged);
     untaken = items.filter((one) => !one.acknowledged).slice(0, MOST_AT_ONCE);
     const view = ([show, [name]]) => {
       const state = { "aria-pressed": String(show === chosen.show), "data-key": `show ${show}` };
@@ -107,17 +109,20 @@ async function alarmsCard(chosen, signal) {
 
   function apply(event) {
     event.preventDefault();
-    choose({ asset: scope.input.value.trim(), q: words.value.trim() });
+    choose({ asset: scope.input.value.trim(), q: words.value.trim(), ...levels.read() });
   }
 
   const { reload, warning } = await watch(load, draw, signal);
-  const filters = h("div.body.filters", { onchange: apply }, views, scope.input, words, scope.advice);
+  const controls = [views, levels.filter, levels.order, scope.input, words, scope.advice];
+  const filters = h("div.body.filters", { onchange: apply }, controls);
   return h("section.card", { "aria-label": "Alarms" }, filters, warning, list.element, rest);
 }
 
-function nothing({ problem, counts }, { show, asset, q }) {
+const isNarrowed = ({ asset, q, priority }) => Boolean(asset || q || priority);
+
+function nothing({ problem, counts }, { show, ...filters }) {
   if (problem) return empty("These filters cannot be used", problem);
-  if (asset || q) return empty("No open alarm matches the filters");
+  if (isNarrowed(filters)) return empty("No open alarm matches the filters");
   if (counts.all && show === "unacknowledged") return empty("Someone has every open alarm");
   if (counts.all) return empty(`No open ${show}`);
   const upload = may("operate") && h("a", { href: "#/upload" }, "Add an alarm log");

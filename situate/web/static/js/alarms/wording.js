@@ -4,6 +4,7 @@ import { h } from "../dom.js";
 import { between, dotted, fullTime, shortTime, time } from "../format.js";
 import { icon } from "../icons.js";
 import { actionBadge } from "../parts/badges.js";
+import { noteSubject } from "../parts/naming.js";
 
 export const times = (number) => (number === 1 ? "once" : `${number.toLocaleString()} times`);
 
@@ -38,7 +39,7 @@ export function lastTime({ last_note, similar_note, since }, whole) {
   if (!note) return null;
   const own = Date.parse(note.time) >= Date.parse(since) ? "Note" : "Last time";
   const title = last_note ? own : "Similar alarm";
-  const source = !last_note && `“${note.about ?? "a work order"}” on ${note.asset}`;
+  const source = !last_note && ["“", noteSubject(note) ?? "a work order", `” on ${note.asset}`];
   return h(
     "div.last-time",
     icon("note"),
@@ -49,7 +50,3 @@ export function lastTime({ last_note, similar_note, since }, whole) {
     ),
   );
 }
-
-/** The alarm that a form is about. */
-export const subject = ({ text, asset }) =>
-  h("div", h("p.clamp", h("strong", text)), h("p.soft", asset));

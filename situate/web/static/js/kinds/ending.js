@@ -2,6 +2,7 @@
 
 import { field, fill, h } from "../dom.js";
 import { openDialog } from "../parts/dialog.js";
+import { alarmBlock } from "../parts/naming.js";
 import { toast } from "../parts/toast.js";
 import { stamp, userName } from "../session.js";
 import { changed } from "../timing.js";
@@ -43,7 +44,7 @@ export function endDialog(ruling) {
 
   const what = h(
     "div",
-    h("p", h("strong", ruling.text ?? ruling.kind)),
+    alarmBlock(ruling),
     h("p", rulingText(ruling)),
     h("p.soft", signature(ruling)),
   );

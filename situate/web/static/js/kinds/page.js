@@ -4,6 +4,7 @@ import { query } from "../api.js";
 import { anyOf, field, fill, h, heading } from "../dom.js";
 import { count, percent } from "../format.js";
 import { assetInput } from "../parts/asset-input.js";
+import { priorityChoice } from "../parts/priority-choice.js";
 import { session } from "../session.js";
 import { kindList } from "./list.js";
 import { periodText } from "./row.js";
@@ -53,18 +54,20 @@ async function oneKind(id, signal) {
   ];
 }
 
-async function allKinds({ asset, mode, q, all }, signal) {
-  const filters = { asset, mode, q, unanswered: !all };
+async function allKinds({ asset, mode, q, all, priority, sort }, signal) {
+  const filters = { asset, mode, q, priority, sort, unanswered: !all };
   const summary = h("header.stack.tight", { "aria-live": "polite" });
   const list = await kindList(filters, (page) => describeProgress(summary, page, filters), signal);
   const scope = assetInput({ value: asset, placeholder: "All assets" }, "No kind will match.");
   const modes = h("select", anyOf("All modes", session.modes, mode));
   const words = h("input", { type: "search", value: q, maxlength: 500 });
   const unanswered = h("input", { type: "checkbox", checked: !all });
+  const levels = priorityChoice(filters, "Commonest first");
 
   function apply(event) {
     event.preventDefault();
     const chosen = { asset: scope.input.value.trim(), mode: modes.value, q: words.value.trim() };
+    Object.assign(chosen, levels.read());
     const address = `#/kinds${query({ ...chosen, all: unanswered.checked ? "" : 1 })}`;
     if (address === location.hash) return;
     history.replaceState(null, "", address);
@@ -78,6 +81,8 @@ async function allKinds({ asset, mode, q, all }, signal) {
     field("Mode", modes),
     field("Asset", scope.input),
     field("Words", words),
+    field("Priority", levels.filter),
+    field("Order", levels.order),
     h("label.choice", unanswered, "Unanswered only"),
     scope.advice,
   );

@@ -3,7 +3,8 @@
 import { h } from "../dom.js";
 import { count, percent, shortTime } from "../format.js";
 import { modeBadge } from "../parts/badges.js";
-import { basisText, contrastText, kindLink, rulingText, whereFrom } from "./wording.js";
+import { alarmTitle, alarmWords } from "../parts/naming.js";
+import { basisText, contrastText, kindLink, rulingText } from "./wording.js";
 
 const DAY = 86_400_000;
 const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
@@ -12,7 +13,7 @@ export const periodText = ({ first, last }) => days.formatRange(new Date(first),
 
 /** The buttons name their deed in `data-deed`, and the list handles the clicks. */
 export function kindRow(kind, { alarms, period }, { writable, selected, current, alone }) {
-  const { text, covers, running, modes, contrast, rulings, suggestion, never_quiet } = kind;
+  const { asset, covers, running, modes, contrast, rulings, suggestion, never_quiet } = kind;
   const id = kind.kind;
   const act = (deed, name) =>
     h("button.small", { "data-deed": deed, "data-key": `${deed} ${id}` }, name);
@@ -20,18 +21,19 @@ export function kindRow(kind, { alarms, period }, { writable, selected, current,
     type: "checkbox",
     checked: selected,
     "data-deed": "select",
-    "aria-label": `Select ${text}`,
+    "aria-label": `Select ${alarmWords(kind)}`,
   };
   const counts = Object.entries(modes)
     .sort(([, one], [, other]) => other - one)
     .map(([mode, times]) => h("span.in-mode", modeBadge(mode), times.toLocaleString()));
+  const title = alarmTitle(kind);
   const what = h(
     "div.what",
     h(
       "strong",
-      alone ? text : h("a.clamp", { href: kindLink(id), "data-key": `open ${id}` }, text),
+      alone ? title : h("a.clamp", { href: kindLink(id), "data-key": `open ${id}` }, title),
     ),
-    h("p.soft", whereFrom(kind)),
+    h("p.soft", asset),
     h("div.row.soft", counts, contrast && h("span", contrastText(contrast))),
   );
   const share = running < alarms ? Math.min(running / alarms, 0.99) : 1;

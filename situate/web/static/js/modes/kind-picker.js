@@ -2,6 +2,7 @@
 
 import { get } from "../api.js";
 import { field, fill, h } from "../dom.js";
+import { alarmTitle } from "../parts/naming.js";
 
 const SHOWN = 8;
 
@@ -34,7 +35,7 @@ export function kindPicker() {
     };
     const attributes = { checked: chosen.has(one.kind), oninput, "data-key": one.kind };
     const box = h("input", { type: "checkbox", ...attributes });
-    return h("label", box, h("span", one.text, " ", h("span.soft", one.asset)));
+    return h("label", box, h("span", alarmTitle(one), " ", h("span.soft", one.asset)));
   }
 
   async function search() {

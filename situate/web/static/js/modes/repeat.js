@@ -2,6 +2,7 @@
 
 import { field, h, options } from "../dom.js";
 import { inputTime } from "../format.js";
+import { alarmWords } from "../parts/naming.js";
 
 const OTHER = "\n"; // No rule looks like this.
 const CHOICES = [
@@ -56,7 +57,7 @@ export function recurrenceText({ words, next }) {
 
 /** What a row in a list of changes adds for a window that recurs, or covers only some alarms. */
 export function windowLines({ recurs, every, only }) {
-  const names = only.map(({ kind, asset, text }) => (text ? `${text} (${asset})` : kind));
+  const names = only.map((one) => (one.text ? `${alarmWords(one)} (${one.asset})` : one.kind));
   const words = recurs?.words ?? (every && `by ${every}`);
   return [
     words && h("p.soft", `Recurs ${words}`),

@@ -7,6 +7,7 @@ import { kindLink, rulingText, signature } from "../kinds/wording.js";
 import { actionBadge, labelBadge, modeBadge, note, prospectBadge } from "../parts/badges.js";
 import { BASELINE, factBars } from "../parts/bars.js";
 import { historyCard, versionLink } from "../parts/history.js";
+import { alarmTitle } from "../parts/naming.js";
 import { ongoingState } from "../parts/ongoing.js";
 import { check, findings, ledgerFacts, proofDetails } from "../parts/proof.js";
 import { weighedCases } from "../parts/weighed-cases.js";
@@ -80,7 +81,7 @@ function verdictCard({ decision, why, rulings }, answer) {
   const body = h(
     "div.body.stack",
     h("div.row", actionBadge(action), modeBadge(mode, modes), h("span.soft", about)),
-    h(text.length > 160 ? "h1.report.long" : "h1.report", text),
+    h(text.length > 160 ? "h1.report.long" : "h1.report", alarmTitle(decision)),
     h("p.why", isPlain ? fullReason(decision) : why.join(" ")),
     answer,
   );
@@ -185,6 +186,7 @@ function detailsCard({ decision, threshold, change }, fields) {
   const sure = decision.ruling ? "by a ruling" : `${confidence(decision.confidence)} sure`;
   const details = facts([
     ["Incident", h("code", decision.incident)],
+    ["Key", decision.key && h("code", decision.key)],
     ["Kind", h("a", { href: kindLink(decision.kind), "data-key": "kind" }, decision.kind)],
     ["Decided", fullTime(decision.decided_at)],
     ["Label", decision.label && `${decision.label}, ${sure}`],

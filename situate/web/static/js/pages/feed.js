@@ -6,6 +6,7 @@ import { bindKeys, step } from "../keys.js";
 import { assetInput } from "../parts/asset-input.js";
 import { ACTIONS } from "../parts/badges.js";
 import { decisionRow } from "../parts/decision-row.js";
+import { priorityChoice } from "../parts/priority-choice.js";
 import { toastFailure } from "../parts/toast.js";
 import { session } from "../session.js";
 import { follow } from "../stream.js";
@@ -21,19 +22,21 @@ export async function feedCard(filters, onFilter, signal) {
   const list = h("ol.list", { "aria-label": "Decisions" });
   const nothing = h("div");
   const state = h("span.pulse.soft");
-  const pause = h("button.small", { onclick: () => setPaused(!paused) });
+  const pause = h("button.small", { onclick: togglePause });
   const showOlder = h("button.small", { onclick: loadOlder }, "Show older");
   const older = h("footer", { hidden: true }, showOlder);
   let [paused, connected, loading] = [false, false, new AbortController()];
   let [arrived, cursor] = [[], null];
   // One imported log would push everything current off the feed.
   const past = h("input", { type: "checkbox", onchange: () => filter({}) });
+  const levels = priorityChoice(filters, "Newest first");
   const wanted = () => ({ ...filters, history: past.checked });
 
   function drawState() {
     state.classList.toggle("on", connected && !paused);
     fill(state, paused ? "Paused" : connected ? "Live" : "Connecting…");
     fill(pause, paused ? "Resume" : "Pause");
+    fill(showOlder, filters.sort ? "Show more" : "Show older");
     nothing.hidden = list.childElementCount > 0;
   }
 
@@ -82,8 +85,10 @@ export async function feedCard(filters, onFilter, signal) {
     if (mine.aborted || !page) return;
     fill(list, page.items.map(decisionRow));
     olderThan(page.next);
+    // New decisions arrive at the top, so a feed in another order stands still.
+    paused = Boolean(filters.sort);
     drawState();
-    if (document.hidden) return;
+    if (paused || document.hidden) return;
     const setConnected = (on) => {
       if (mine.aborted) return;
       connected = on;
@@ -116,6 +121,12 @@ export async function feedCard(filters, onFilter, signal) {
     return drawState();
   }
 
+  function togglePause() {
+    if (!filters.sort) return setPaused(!paused);
+    levels.order.value = "";
+    return filter(levels.read());
+  }
+
   async function loadOlder() {
     setPaused(true);
     const mine = takeOver();
@@ -141,7 +152,7 @@ export async function feedCard(filters, onFilter, signal) {
   const onVisibility = () => (document.hidden ? loading.abort() : paused || setPaused(false));
   document.addEventListener("visibilitychange", onVisibility, { signal });
   bindKeys(
-    { j: () => step(list, 1), k: () => step(list, -1), p: () => setPaused(!paused) },
+    { j: () => step(list, 1), k: () => step(list, -1), p: togglePause },
     signal,
   );
   await reload();
@@ -155,7 +166,8 @@ export async function feedCard(filters, onFilter, signal) {
     "An empty feed does not mean that all is well.",
   );
   keepFresh(path.recheck, () => {}, signal);
-  const controls = filterControls(filters, path.input, filter);
+  for (const select of [levels.filter, levels.order]) select.onchange = () => filter(levels.read());
+  const controls = [filterControls(filters, path.input, filter), levels.filter, levels.order];
   const header = h("header.filters", controls, h("label.choice", past, "History"), state, pause, path.advice);
   return h("section.card", { "aria-label": "Feed" }, header, list, nothing, older);
 }
@@ -176,7 +188,7 @@ function filterControls({ action, mode }, pathInput, filter) {
   ];
 }
 
-function emptyFeed(filters, more, withHistory) {
+function emptyFeed({ sort, ...filters }, more, withHistory) {
   if (more) return empty("No recent decision matches", "There may be older ones.");
   if (Object.values(filters).some(Boolean))
     return empty("No decision matches", "New ones will appear here.");

@@ -2,8 +2,9 @@
 
 import { getPages } from "../api.js";
 import { card, empty, fill, h, refill } from "../dom.js";
-import { auditLink, dotted, fromNow } from "../format.js";
+import { auditLink, fromNow } from "../format.js";
 import { prospectBadge } from "../parts/badges.js";
+import { alarmBlock } from "../parts/naming.js";
 import { clearButton } from "../parts/ongoing.js";
 import { briefReason } from "../parts/words.js";
 import { keepFresh } from "../timing.js";
@@ -20,12 +21,14 @@ export async function heldCard(filters, signal) {
 
   // All of these are quiet, so the feed's filter by action does not apply.
   async function load() {
-    const { asset, mode } = filters;
-    const page = await getPages("held", { asset, mode }, wanted, signal).catch((error) => {
+    const { asset, mode, priority, sort } = filters;
+    const asked = { asset, mode, priority, sort };
+    const page = await getPages("held", asked, wanted, signal).catch((error) => {
       if (error.status !== 400) throw error;
       return { items: [], total: 0, complete: true };
     });
-    return { ...page, where: [asset && `under ${asset}`, mode && `in ${mode}`].filter(Boolean) };
+    const where = [asset && `under ${asset}`, mode && `in ${mode}`, priority && "at that priority"];
+    return { ...page, where: where.filter(Boolean) };
   }
 
   function draw({ items, total: all, complete, where }) {
@@ -57,15 +60,11 @@ export async function heldCard(filters, signal) {
 }
 
 function heldRow({ decision, until, then }) {
-  const link = h(
-    "a.clamp",
-    { href: auditLink(decision), "data-key": decision.id },
-    h("strong", decision.text),
-  );
+  const link = { href: auditLink(decision), "data-key": decision.id };
   const when = until ? fromNow(until) : "when it ends";
   return h(
     "li.held",
-    h("div", link, h("p.soft", dotted(decision.asset, briefReason(decision)))),
+    alarmBlock(decision, link, briefReason(decision)),
     h("div.prospects", prospectBadge(then.action, when), clearButton(decision)),
   );
 }

@@ -13,8 +13,9 @@ import { keepFresh } from "../timing.js";
 import { feedCard } from "./feed.js";
 import { heldCard } from "./held.js";
 
-export async function livePage({ action, asset, mode }, signal) {
-  const filters = { action: Object.hasOwn(ACTIONS, action) ? action : "", asset, mode };
+export async function livePage({ action, asset, mode, priority, sort }, signal) {
+  const known = Object.hasOwn(ACTIONS, action) ? action : "";
+  const filters = { action: known, asset, mode, priority, sort };
   const [feed, held, inForce, sources] = await Promise.all([
     feedCard(filters, () => held.refilter(), signal),
     heldCard(filters, signal),

@@ -5,6 +5,7 @@ import { auditLink, count, dotted, time } from "../format.js";
 import { kindLink } from "../kinds/wording.js";
 import { actionBadge, modeBadge, note } from "../parts/badges.js";
 import { deliberately, labelButtons } from "../parts/labelling.js";
+import { alarmTitle } from "../parts/naming.js";
 import { noteLine } from "../parts/note-box.js";
 import { fullReason } from "../parts/words.js";
 import { alwaysRow } from "../review/always.js";
@@ -31,7 +32,11 @@ export function reviewCard(item, alike, labels, { answer, pass, always }, notes)
   const body = h(
     "div.body.stack",
     h("div.row.apart", top, links),
-    h(text.length > 160 ? "p.report.long" : "p.report", { "aria-live": "polite" }, text),
+    h(
+      text.length > 160 ? "p.report.long" : "p.report",
+      { "aria-live": "polite" },
+      alarmTitle(decision),
+    ),
     Object.keys(fields).length > 0 && facts(pairs(fields)),
     h("p", spot_check ? SPOT_CHECK : fullReason(decision)),
     rule && h("p", `It meets ${rule}, so it never goes quiet, whatever its label.`),
@@ -89,7 +94,7 @@ function alikeBox(alike, labels, answer) {
   );
   const rows = alike.map(({ decision, fields }) => {
     const about = [decision.asset, ...pairs(fields).map((pair) => pair.join(": "))];
-    return h("li", decision.text, h("span.soft", ` · ${about.join(" · ")}`));
+    return h("li", alarmTitle(decision), h("span.soft", ` · ${about.join(" · ")}`));
   });
   return h(
     "div.alike.stack.tight",

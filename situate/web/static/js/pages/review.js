@@ -1,12 +1,14 @@
 // The review queue: one report at a time, one key for each label, and undo.
 
-import { get, post } from "../api.js";
+import { get, post, query } from "../api.js";
 import { card, empty, fill, h, heading, refill } from "../dom.js";
 import { auditLink, confidence, count, dotted } from "../format.js";
 import { bindKeys } from "../keys.js";
 import { undoing } from "../kinds/ending.js";
 import { formFor } from "../kinds/form.js";
 import { bindLabelKeys, labelChoices } from "../parts/labelling.js";
+import { alarmTitle, alarmWords } from "../parts/naming.js";
+import { priorityChoice } from "../parts/priority-choice.js";
 import { toast, toastFailure } from "../parts/toast.js";
 import { briefReason } from "../parts/words.js";
 import { giveAnswer } from "../review/answering.js";
@@ -20,7 +22,7 @@ import { reviewCard } from "./review-card.js";
 
 const LISTED = 8;
 
-export async function reviewPage(_, signal) {
+export async function reviewPage({ priority, sort }, signal) {
   // Fixed for the visit, so that a key never changes its meaning under someone's fingers.
   const labels = labelChoices();
   const [current, upNext, missRate] = [h("div"), h("div"), h("div")];
@@ -35,7 +37,7 @@ export async function reviewPage(_, signal) {
     undoButton.disabled = history.length === 0;
     // Shift labels the reports that are on the card, and none that arrived or changed since.
     const listed = item === drawn ? alike.filter(isStillQueued) : item && queue.alike(item);
-    if (!item) fill(current, allDone());
+    if (!item) fill(current, allDone(priority));
     else if (item !== drawn || listed.length !== alike.length) {
       const actions = { answer: (label, all) => answer(all ? listed : [item], label), pass, always };
       fill(current, reviewCard(item, listed, labels, actions, notes));
@@ -112,7 +114,7 @@ export async function reviewPage(_, signal) {
 
   async function load() {
     const [isCurrent, item] = [watchSaving(), queue.shown];
-    const lists = await get("review", {}, signal);
+    const lists = await get("review", { priority, sort }, signal);
     const gone = item && ![...lists.items, ...lists.spot_checks].some((one) => isSame(item, one));
     const state = gone && (await get("answers", { id: item.decision.incident }, signal));
     return { lists, item, state, isCurrent };
@@ -126,7 +128,8 @@ export async function reviewPage(_, signal) {
     if (state && item === queue.shown && state.seen !== item.seen)
       queue.items[queue.at] = overtaken(item, state);
     const isOpen = ({ decision }) => loaded || !isUnsaved(decision.incident);
-    queue.merge(lists.items.filter(isOpen), lists.spot_checks.filter(isOpen));
+    // Spot checks are of every priority, so they wait for the whole queue.
+    queue.merge(lists.items.filter(isOpen), priority ? [] : lists.spot_checks.filter(isOpen));
     loaded = true;
     draw();
   }
@@ -148,11 +151,14 @@ export async function reviewPage(_, signal) {
     },
     signal,
   );
+  const levels = priorityChoice({ priority, sort }, "Least certain first");
+  const onchange = () => (location.hash = `#/review${query(levels.read())}`);
   return h(
     "div.stack",
     heading(
       "Review",
-      "Least certain first. Each answer becomes a case at once.",
+      "Each answer becomes a case at once.",
+      h("div.filters", { onchange }, levels.filter, levels.order),
       may("operate") && undoButton,
     ),
     h(
@@ -169,10 +175,11 @@ function tellOf(failures, label) {
   if (!failures.length) return;
   const [{ item, problem }] = failures;
   const more = failures.length > 1 ? ` and ${failures.length - 1} more` : "";
-  toastFailure(new Error(`“${label}” for “${item.decision.text.slice(0, 80)}”${more}: ${problem}`));
+  toastFailure(new Error(`“${label}” for “${alarmWords(item.decision)}”${more}: ${problem}`));
 }
 
-function allDone() {
+function allDone(priority) {
+  if (priority) return h("div.card", empty("Nothing of that priority to review"));
   return h(
     "div.card",
     empty("Nothing to review", "Reports that Situate is unsure about will appear here."),
@@ -194,7 +201,7 @@ function queueCard(items, at, select) {
       spot_check ? "spot check" : briefReason(decision),
     );
     const sure = !spot_check && decision.label && `${confidence(decision.confidence)} sure`;
-    const what = h("span", h("span.clamp", decision.text), h("span.soft", about));
+    const what = h("span", h("span.clamp", alarmTitle(decision)), h("span.soft", about));
     return h("li", h("button", attributes, what, h("span.soft.number", sure || null)));
   });
   return card("Queue", null, h("ol.list.queue", rows));

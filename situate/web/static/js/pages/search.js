@@ -8,6 +8,8 @@ import { fromInput, inputTime, time } from "../format.js";
 import { assetInput } from "../parts/asset-input.js";
 import { labelBadge, modeBadge, note } from "../parts/badges.js";
 import { factBars } from "../parts/bars.js";
+import { alarmTitle, noteSubject } from "../parts/naming.js";
+import { priorityChoice } from "../parts/priority-choice.js";
 import { toastFailure } from "../parts/toast.js";
 import { session } from "../session.js";
 
@@ -26,12 +28,14 @@ export async function searchPage(parameters, signal) {
   const results = h("div.stack", { "aria-live": "polite" });
   let turn = 0;
 
-  async function find({ q, role, not, by_words, type, ...rest }) {
+  async function find({ q, role, not, by_words, type, priority, sort, ...rest }) {
     const filters = { ...rest, since: fromInput(rest.since), until: fromInput(rest.until) };
-    if (!(q || role || not)) return newest(type, filters, signal);
+    // Only incidents have a priority.
+    const only = priority ? "incident" : type;
+    if (!(q || role || not)) return newest(only, filters, signal);
     const wait = empty("Searching…", "The first search also has to read the store.");
     fill(results, h("div.card", wait));
-    return hitCards({ q, role, not, by_words, ...filters }, type, signal);
+    return hitCards({ q, role, not, by_words, priority, sort, ...filters }, only, signal);
   }
 
   async function run(values) {
@@ -65,6 +69,7 @@ function searchForm({ q, ...given }, onsubmit) {
   const choice = (name, names) => h("select", { name }, anyOf("Any", names, given[name]));
   const moment = (name) => input(name, { type: "datetime-local", value: shownTime(given[name]) });
   const asset = assetInput({ name: "asset", value: given.asset }, "Nothing will be found there.");
+  const levels = priorityChoice(given, "Best first");
   const phrase = {
     type: "search",
     value: q,
@@ -81,6 +86,8 @@ function searchForm({ q, ...given }, onsubmit) {
     field("Asset or scope", asset.input),
     field("Mode", choice("mode", session.modes)),
     field("Label", choice("label", session.labels)),
+    field("Priority", levels.filter),
+    field("Order", levels.order),
     field("From", moment("since")),
     field("Before", moment("until")),
   );
@@ -116,11 +123,13 @@ function linkOf({ type, id, episode }) {
 function summary(found, extra) {
   const { type, text, label, mode, asset, time: when, fields, count: alike, episode } = found;
   const href = linkOf(found);
+  const title = h("strong", type === "incident" ? alarmTitle(found) : text);
+  const about = type === "note" && noteSubject({ ...found, about: fields.about });
   const past = type === "incident" && episode && { href: episodeLink(episode) };
   return h(
     "div.stack.tight",
-    href ? h("a.clamp", { href }, h("strong", text)) : h("p.written", h("strong", text)),
-    type === "note" && fields.about && h("p.soft.clamp", `About “${fields.about}”`),
+    href ? h("a.clamp", { href }, title) : h("p.written", title),
+    about && h("p.soft.clamp", "About “", about, "”"),
     h(
       "div.row",
       label ? labelBadge(label) : null,

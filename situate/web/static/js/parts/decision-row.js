@@ -3,6 +3,7 @@
 import { h } from "../dom.js";
 import { auditLink, dotted, time } from "../format.js";
 import { actionBadge, modeBadge } from "./badges.js";
+import { alarmTitle } from "./naming.js";
 import { ongoingState } from "./ongoing.js";
 import { briefReason, CAUSES } from "./words.js";
 
@@ -14,11 +15,12 @@ export function decisionRow(decision) {
     briefReason(decision),
     ongoingState(decision),
   );
+  const link = h("a.clamp", { href: auditLink(decision) }, alarmTitle(decision));
   return h(
     `li.decision.${action}`,
     { "data-number": decision.number },
     actionBadge(action),
-    h("div", h("a.clamp", { href: auditLink(decision) }, decision.text), h("p.soft", about)),
+    h("div", link, h("p.soft", about)),
     modeBadge(decision.mode, decision.modes),
     time(decision.time),
   );

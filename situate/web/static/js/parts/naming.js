@@ -43,10 +43,8 @@ export function alarmBlock(alarm, link, ...more) {
 }
 
 /** The title as plain text, for a toast or a control's label. */
-export const alarmWords = (alarm) =>
-  h("span", alarmTitle(alarm.text ? { ...alarm, text: alarm.text.slice(0, 80) } : alarm)).textContent;
+export const alarmWords = (alarm) => h("span", alarmTitle(alarm)).textContent.slice(0, 100);
 
-/** The alarm that a note is about. */
-export function noteSubject({ asset, key, about }) {
-  return alarmTitle({ asset, key, text: about ?? "" });
-}
+/** The alarm that a note is about, if any. */
+export const noteSubject = ({ asset, key, about }) =>
+  about ? alarmTitle({ asset, key, text: about }) : null;

@@ -6,6 +6,7 @@ import { shortTime, time } from "../format.js";
 import { may, stamp, userName } from "../session.js";
 import { changed, keepFresh } from "../timing.js";
 import { openDialog } from "./dialog.js";
+import { alarmBlock, alarmWords } from "./naming.js";
 import { noteBox } from "./note-box.js";
 import { toast } from "./toast.js";
 
@@ -28,13 +29,14 @@ export function clearButton(decision) {
   const attributes = {
     type: "button",
     onclick: () => clearIncident(decision),
-    "aria-label": `Clear: ${decision.text} on ${decision.asset}`,
+    "aria-label": `Clear: ${alarmWords(decision)} on ${decision.asset}`,
     "data-key": `clear ${decision.id}`,
   };
   return may("send") && h("button.small.clear", attributes, "Clear");
 }
 
-function clearIncident({ incident, text, asset }) {
+function clearIncident(decision) {
+  const { incident } = decision;
   const note = noteBox("Optional: what was found or done");
   // The event is built once, so that sending it again after a lost answer is a repeat.
   let event;
@@ -49,7 +51,7 @@ function clearIncident({ incident, text, asset }) {
   }
 
   const body = [
-    h("div", h("p.clamp", h("strong", text)), h("p.soft", asset)),
+    alarmBlock(decision),
     h(
       "p",
       "Clear it only if it has ended. Its alert is resolved, and it will not be raised when the ",

@@ -6,6 +6,7 @@ import { icon } from "../icons.js";
 import { outlookList, remarkText } from "../modes/outlook.js";
 import { ask, resultsOf } from "../writes.js";
 import { actionBadge } from "./badges.js";
+import { alarmBlock } from "./naming.js";
 
 const INCOMPLETE = "Fill in the form to see what would change.";
 
@@ -78,13 +79,12 @@ function describe({ result, notes, lead, revised: { items, changed } }) {
 }
 
 function row({ before, after }) {
-  const what = h("div", h("p.clamp", after.text), h("p.soft", after.asset));
   return h(
     "li",
     actionBadge(before),
     icon("arrow"),
     h("span.unseen", "becomes"),
     actionBadge(after.action),
-    what,
+    alarmBlock(after),
   );
 }

@@ -12,15 +12,17 @@ const LEVELS = new Map([
   ["none", "No priority"],
 ]);
 
+const select = (name, label, choices) => h("select", { name, "aria-label": label }, choices);
+
 /** `usual` names the list's own order. `read` gives `{priority, sort}`. */
 export function priorityChoice({ priority, sort }, usual) {
   // Any other list in the address still applies, so it is offered too.
-  const levels = new Map([...LEVELS, ...(priority && !LEVELS.has(priority) ? [[priority, priority]] : [])]);
+  const levels = LEVELS.has(priority ?? "") ? [...LEVELS] : [...LEVELS, [priority, priority]];
   const orders = [
     ["", usual],
     ["priority", "By priority"],
   ];
-  const filter = h("select", { name: "priority", "aria-label": "Priority" }, options([...levels], priority));
-  const order = h("select", { name: "sort", "aria-label": "Order" }, options(orders, sort));
+  const filter = select("priority", "Priority", options(levels, priority));
+  const order = select("sort", "Order", options(orders, sort));
   return { filter, order, read: () => ({ priority: filter.value, sort: order.value }) };
 }
