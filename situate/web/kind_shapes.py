@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from agent.coverage import Coverage
 from agent.judging.standing import RulingState
 from agent.priorities import Priority
 from situate.web import shapes
@@ -22,6 +23,8 @@ class Ruling(BaseModel):
     until: datetime | None
     despite: list[str]
     ranges: list[list[float]]
+    covers: Coverage | None
+    limits: list[str] = Field(description="What it covers, in words.")
     by: str | None
     reason: str | None
     entry: int = Field(description="Its place in the ledger, for a proof.")
@@ -113,6 +116,8 @@ class Trial(BaseModel):
     effects: dict[Effect, int]
     were_alerts: int
     labelled_loud: int
+    covers: Coverage | None
+    limits: list[str] = Field(description="What it covers, in words.")
 
 
 class Trials(BaseModel):

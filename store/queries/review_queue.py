@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, case, select
 
 from agent.decisions import Decision
 from agent.judging.ruled import Ruler, Situation
@@ -20,7 +20,7 @@ from store.db.database import Store
 from store.db.head import Head
 from store.db.packing import from_json
 from store.db.priorities import at_levels
-from store.db.schema import decisions, incidents
+from store.db.schema import decisions, incidents, seals
 from store.db.sql import among
 from store.journal.decisions import HISTORY_AGE, IS_LATEST
 from store.ledger.rulings import read_rulebook
@@ -28,9 +28,12 @@ from store.queries.review import IS_REVIEW, by_number, current_waiting, least_ce
 
 _AT_ONCE, _KEPT, _CANDIDATES = 2000, 5000, 1000
 _d, _i = decisions.c, incidents.c
+# Only a later ruling answers an alarm that was worse than its ruling covered.
+_SIZE_THEN = select(seals.c.ledger_size).where(seals.c.number == _d.seal).scalar_subquery()
+_WORSE_AT = case((_d.reason == "novel", _SIZE_THEN), else_=0)
 _REVIEWS = (
     select(_d.confidence, _d.number, _i.asset, _i.key, _i.text, _i.fields)
-    .add_columns(_d.mode, _d.modes, _i.conflict)
+    .add_columns(_d.mode, _d.modes, _i.conflict, _WORSE_AT)
     .join_from(decisions, incidents, _i.number == _d.incident)
     .where(IS_REVIEW, IS_LATEST)
 )
@@ -147,13 +150,20 @@ def _ruled_by(
 
     @lru_cache(maxsize=4096)
     def is_ruled(
-        asset: str, key: str | None, text: str, fields: str, mode: str, modes: str, conflict: bool
+        asset: str,
+        key: str | None,
+        text: str,
+        fields: str,
+        mode: str,
+        modes: str,
+        conflict: bool,
+        worse_at: int,
     ) -> bool:
         if (kind := kind_of(asset, key, text)) not in rulebook:
             return False
         question = Question(text, from_json(fields), asset, from_json(modes) or mode, conflict)
-        findings = ruler.findings(question, Situation(kind, now)).values()
-        return all(finding and finding.obstacle is None for finding in findings)
+        findings = ruler.findings(question, Situation(kind, now, key=key)).values()
+        return all(one and not one.obstacle and one.ruling.entry >= worse_at for one in findings)
 
     return is_ruled
 

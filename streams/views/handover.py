@@ -111,10 +111,11 @@ def overdue(processor: Processor, scope: str = "") -> list[Held]:
     due, asked = [], []
     for stored in (one for one in newest if one.decision.action == "quiet"):
         asset, kind = stored.decision.asset, stored.decision.kind
-        if edges := [*timeline.edges(asset, clock, now, kind), *rulebook.edges(kind, clock, now)]:
+        of_rulings = rulebook.edges(kind, clock, now, stored.incident.time)
+        if edges := [*timeline.edges(asset, clock, now, kind), *of_rulings]:
             mode, span = timeline.mode(asset, now, kind), timeline.in_force(asset, now, kind)
             due.append((stored.decision, max(edges), mode))
-            situation = Situation(kind, now, span.stated_end if span else None)
+            situation = Situation.of(stored.incident, now, span.stated_end if span else None)
             asked.append((stored.question._replace(mode=mode), situation))
     verdicts = processor.what_if(asked) if asked else []
     found = (Held(*one, verdict) for one, verdict in zip(due, verdicts, strict=True))

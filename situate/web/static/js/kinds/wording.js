@@ -8,7 +8,6 @@ export const EVERY_MODE = "*";
 
 export const kindLink = (kind) => `#/kinds${query({ kind })}`;
 export const modeName = (mode) => (mode === EVERY_MODE ? "every mode" : mode);
-export const whereFrom = ({ asset, key, text }) => dotted(asset, key !== text && key);
 
 export function rulingText({ label, mode, until, despite }) {
   return [

@@ -3,6 +3,7 @@
 import { get } from "../api.js";
 import { card, empty, facts, h, refill } from "../dom.js";
 import { auditLink, confidence, dotted, fullTime, percent, signed, time } from "../format.js";
+import { limitsLine } from "../kinds/limits.js";
 import { kindLink, rulingText, signature } from "../kinds/wording.js";
 import { actionBadge, labelBadge, modeBadge, note, prospectBadge } from "../parts/badges.js";
 import { BASELINE, factBars } from "../parts/bars.js";
@@ -91,18 +92,20 @@ function verdictCard({ decision, why, rulings }, answer) {
 const OBSTACLES = {
   rule: "A never-quiet rule outranked it.",
   conflict: "It did not apply, because the incident's id was already taken.",
-  novel: "It did not apply, because a value was well outside what the kind had shown.",
 };
 
 function rulingsCard({ decision, rulings, cases }) {
   const rows = rulings.map((one) => {
     const ranges = one.ranges.map(([low, high]) => (low === high ? low : `${low} to ${high}`));
-    const part = one.id === decision.ruling ? "It decided." : OBSTACLES[one.obstacle];
+    const obstacle = one.worse ? `It did not apply, because ${one.worse}.` : OBSTACLES[one.obstacle];
+    const part = one.id === decision.ruling ? "It decided." : obstacle;
     return h(
       "li",
       h("p", h("strong", rulingText(one))),
       h("p.soft", signature(one)),
-      ranges.length > 0 && h("p.soft", `For values near ${ranges.join(" and ")}.`),
+      // An old ruling has only ranges.
+      limitsLine(one) ||
+        (ranges.length > 0 && h("p.soft", `For values near ${ranges.join(" and ")}.`)),
       h("p", part ?? "Something louder outranked it."),
     );
   });
