@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from agent.coverage import Coverage, Sighting, coverage_of
+from agent.events import Ruling
 from agent.judging.rulings import EVERY_MODE, RecordedRuling
 
 
@@ -43,6 +44,34 @@ def coverage_for(
     # Until one has cleared, nothing shows that it is an alarm that passes.
     passes = any(not one.is_open(clock) for one in ongoing)
     return coverage.paced([one.raised for one in own], stood if passes else ())
+
+
+def bounded_later(
+    ruling: RecordedRuling, history: Sequence[PastAlarm], clock: datetime | None, default_mode: str
+) -> RecordedRuling:
+    """Give bounds to an answer that was recorded with none, as those before format 3 were."""
+    then = clock or ruling.time
+    # What it has silenced since is what nobody saw, so that counts only if nothing else is left.
+    if seen := [one for one in history if one.ledger_size <= ruling.entry]:
+        then = min(then, max(ruling.time, seen[-1].raised))
+    covers = coverage_for(ruling, seen or history, then, default_mode)
+    stated = ruling.ranges if _were_stated(ruling, history) else ()
+    return ruling._replace(covers=covers, ranges=stated, bounded_at=clock)
+
+
+def _were_stated(ruling: RecordedRuling, history: Sequence[PastAlarm]) -> bool:
+    """Format 2 recorded stated ranges and the extremes of the history alike."""
+    if not ruling.ranges:
+        return False
+    names = ("time", "kind", "label", "mode", "until", "despite", "by", "reason")
+    if Ruling(**{name: getattr(ruling, name) for name in names}).id == ruling.id:
+        return False  # Its id was made from an event with no ranges.
+    shown = {reading for one in history for reading in one.sighting.readings}
+    return any(
+        (str(place), end) not in shown
+        for place, ends in enumerate(ruling.ranges, 1)
+        for end in ends
+    )
 
 
 def _in_mode(history: Sequence[PastAlarm], mode: str) -> Sequence[PastAlarm]:

@@ -30,7 +30,7 @@ class RecordedRuling(NamedTuple):
     reason: str | None = None
     entry: int = -1  # Its place in the ledger.
     covers: Coverage | None = None  # A ruling with a loud label has no limits.
-    bounded_at: datetime | None = None  # The store's clock, if a migration gave it its `covers`.
+    bounded_at: datetime | None = None  # The store's clock, if it got its `covers` later.
 
     def applies_at(self, time: datetime) -> bool:
         return not (self.waits and time < self.time) and (self.until is None or time < self.until)
@@ -89,6 +89,7 @@ class Rulebook:
         self._surges: dict[tuple[str, Period], list[Surge]] = {}
         self.timed_kinds: set[str] = set()  # Those that may stand only for so long.
         self.counted_kinds: set[str] = set()  # Those that may come only so often.
+        self.unbounded_labels: set[str | None] = set()  # Those of the rulings with no `covers`.
 
     def after(
         self,
@@ -103,6 +104,8 @@ class Rulebook:
         for ruling in sorted(new._recorded.values(), key=lambda one: (one.time, one.entry)):
             if ruling.id not in new._withdrawn:
                 new._by_kind.setdefault(ruling.kind, []).append(ruling)
+                if ruling.covers is None:
+                    new.unbounded_labels.add(ruling.label)
                 if ruling.covers and ruling.covers.stands_seconds:
                     new.timed_kinds.add(ruling.kind)
                 if ruling.covers and ruling.covers.raises:

@@ -1,36 +1,29 @@
 """What the journal says of ruled kinds: their history, their pace, and what has stood too long."""
 
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, or_, select
 
-from agent.coverage import Coverage, sighting
-from agent.errors import SituateError
-from agent.events import Ruling
-from agent.judging.covering import PastAlarm, coverage_for
-from agent.judging.rulings import RecordedRuling, Rulebook
+from agent.coverage import sighting
+from agent.judging.covering import PastAlarm
+from agent.judging.rulings import Rulebook
 from agent.judging.surges import Tally
 from agent.kinds import kind_of
 from agent.policy import Policy
 from agent.redaction import redacted_kind
-from store.db.head import Head
 from store.db.packing import from_json
 from store.db.schema import (
     decisions,
     incidents,
     kinds,
     ongoing,
-    policies,
     raise_counts,
     seals,
     stamp,
 )
 from store.db.sql import among, insert_rows
-from store.ledger.entries import append_entries
-from store.ledger.rulings import bounds_entry, read_rulebook
 
 _MOST_ALARMS = 20_000
 """A kind's history is its newest alarms, up to this many."""
@@ -116,59 +109,3 @@ def write_tally(connection: Connection, tally: Tally) -> None:
     }
     connection.execute(_FORGET, {"kinds": {kind for kind, _ in rows}})
     insert_rows(connection, raise_counts, list(rows.values()))
-
-
-def bound_old_rulings(connection: Connection) -> None:
-    """Append what each quiet answer from before format 3 covers. Earlier decisions stay."""
-    entries = []
-    # A damaged row may hold anything, and the store must still open so that `verify` can name it.
-    damage = (SituateError, ValueError, TypeError, LookupError, AttributeError)
-    with suppress(*damage):
-        head, policy = Head.load(connection), _latest_policy(connection)
-        old = [
-            ruling
-            for ruling in read_rulebook(connection).standing()
-            if ruling.covers is None and ruling.label in (None, *policy.quiet_labels)
-        ]
-        past = histories(connection, {ruling.kind for ruling in old}, policy)
-        entries = [
-            bounds_entry(_bounded(ruling, past.get(ruling.kind, []), policy, head.clock))
-            for ruling in sorted(old, key=lambda ruling: ruling.entry)
-        ]
-    if entries:
-        append_entries(connection, head, entries)
-        head.save(connection)
-
-
-def _latest_policy(connection: Connection) -> Policy:
-    latest = select(seals.c.policy).order_by(seals.c.number.desc()).limit(1).scalar_subquery()
-    body = connection.scalar(select(policies.c.body).where(policies.c.digest == latest))
-    return Policy.from_stored(body) if body else Policy()
-
-
-def _bounded(
-    ruling: RecordedRuling, history: list[PastAlarm], policy: Policy, clock: datetime | None
-) -> RecordedRuling:
-    covers, then = Coverage(), clock or ruling.time
-    # What it has silenced since is what nobody saw, so that counts only if nothing else is left.
-    if seen := [one for one in history if one.ledger_size <= ruling.entry]:
-        then = min(then, max(ruling.time, seen[-1].raised))
-    if history:
-        covers = coverage_for(ruling, seen or history, then, policy.default_mode)
-    stated = ruling.ranges if _were_stated(ruling, history) else ()
-    return ruling._replace(covers=covers, ranges=stated, bounded_at=clock)
-
-
-def _were_stated(ruling: RecordedRuling, history: list[PastAlarm]) -> bool:
-    """Format 2 recorded stated ranges and the extremes of the history alike."""
-    if not ruling.ranges:
-        return False
-    names = ("time", "kind", "label", "mode", "until", "despite", "by", "reason")
-    if Ruling(**{name: getattr(ruling, name) for name in names}).id == ruling.id:
-        return False  # Its id was made from an event with no ranges.
-    shown = {reading for one in history for reading in one.sighting.readings}
-    return any(
-        (str(place), end) not in shown
-        for place, ends in enumerate(ruling.ranges, 1)
-        for end in ends
-    )

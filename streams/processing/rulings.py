@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from agent.coverage import Coverage
 from agent.events import Retraction, Ruling, Shelving
-from agent.judging.covering import coverage_for
+from agent.judging.covering import bounded_later, coverage_for
 from agent.judging.ruled import as_entry, never_quiet_entries
 from agent.judging.rulings import EVERY_MODE, RecordedRuling, Rulebook
 from agent.judging.standing import still_applying
@@ -17,7 +17,7 @@ from store.journal.covering import histories
 from store.journal.decisions import latest_in_pages
 from store.journal.kinds import seen_kinds
 from store.journal.ongoing import open_of_kinds
-from store.ledger.rulings import ruling_entry, withdrawal_entry
+from store.ledger.rulings import bounds_entry, ruling_entry, withdrawal_entry
 from streams.processing.batch import Batch
 from streams.processing.deciding import Decider, PendingDecision
 from streams.records import Record
@@ -41,6 +41,24 @@ def take_rulings(
         elif event.id in new and event.kind not in seen:
             batch.notice(record, f"kind {event.kind} has not been seen yet; this waits for it")
     judge_again(batch, decider, kinds)
+
+
+def bound_old_rulings(batch: Batch, policy: Policy) -> None:
+    """Finish the migration to format 3: append what each older quiet answer covers from now on.
+
+    Opening the store cannot do this. It has no settings, and may be migrating only a copy, whose
+    ledger must stay that of the original.
+    """
+    quiet, rulebook = (None, *policy.quiet_labels), batch.rulebook
+    if rulebook.unbounded_labels.isdisjoint(quiet):
+        return
+    batch.require_lock()
+    old = [one for one in rulebook.standing() if one.covers is None and one.label in quiet]
+    past = histories(batch.connection, {one.kind for one in old}, policy)
+    clock, mode = batch.head.clock, policy.default_mode
+    new = [bounded_later(one, past.get(one.kind, ()), clock, mode) for one in old]
+    batch.append([bounds_entry(ruling) for ruling in new])
+    batch.rulebook = rulebook.after(new)
 
 
 def judge_again(batch: Batch, decider: Decider, kinds: Collection[str]) -> None:

@@ -19,13 +19,13 @@ from tests.support.commands import answer
 from tests.support.releases import RELEASES, unpack
 
 
-def copy_format_1(file, url):
-    """Make the tables as release 1.0.0 did, and fill them from a file."""
+def copy_format_1(file, url, format="1"):
+    """Make the tables as release 1.0.0 did, or in another format, and fill them from a file."""
     source, target = make_engine(read_location(file)), make_engine(read_location(url))
     with source.connect() as reading, target.begin() as writing:
         config = Config(attributes={"connection": writing})
         config.set_main_option("script_location", str(Path(migrations.__file__).parent))
-        command.upgrade(config, "1")
+        command.upgrade(config, format)
         writing.exec_driver_sql("DELETE FROM head")
         tables = sqlalchemy.MetaData()
         tables.reflect(writing)
