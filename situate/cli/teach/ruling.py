@@ -6,8 +6,9 @@ from agent.errors import SituateError
 from agent.events import parse_event
 from agent.judging.rulings import EVERY_MODE, RecordedRuling
 from agent.judging.standing import ruling_state, still_applying
+from agent.naming import name_parts
 from situate.cli.options import json_option, model_options, read_name, read_scope, read_time
-from situate.cli.output import (
+from situate.cli.output import alarm_name, (
     counted,
     print_decisions,
     print_json,
@@ -24,7 +25,7 @@ from situate.cli.teach.new_rulings import (
     record_rulings,
     take_all,
 )
-from situate.cli.teach.ruling_report import describe_kind, describe_limits, describe_ruling, revised
+from situate.cli.teach.ruling_report import describe_limits, describe_ruling, revised
 from situate.cli.teach.ruling_sheet import SheetReader
 from situate.settings import Settings
 from situate.wiring import open_processor
@@ -107,7 +108,7 @@ def list_rulings(
     for one, state in listed:
         kind = kinds.get(one.kind)
         if as_json:
-            about = {name: kind and getattr(kind, name) for name in ("asset", "key", "text")}
+            about = name_parts(kind)
             print_json(one.to_dict() | {"state": state} | about)
         else:
             click.echo(_lines(one, state, kind))
@@ -121,7 +122,7 @@ def _lines(one: RecordedRuling, state: str, kind: KindCount | None) -> str:
     return "\n".join(
         [
             f"{printable(one.id)}  {describe_ruling(one)}{standing}",
-            f"  {one.kind}  {describe_kind(kind) if kind else '(not seen yet)'}",
+            f"  {one.kind}  {alarm_name(kind) if kind else '(not seen yet)'}",
             printable(f"  {signed}: {one.reason}" if one.reason else f"  {signed}"),
             *describe_limits(one),
         ]

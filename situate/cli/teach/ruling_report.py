@@ -14,7 +14,7 @@ from agent.modes.timeline import FOREVER
 from agent.policy import Policy
 from agent.reports import Question
 from situate.cli.output import (
-    clipped,
+    alarm_name,
     counted,
     print_decisions,
     print_json,
@@ -25,14 +25,6 @@ from situate.cli.output import (
 from store.queries.kinds import KindCount, alarms_by_mode, kind_counts, latest_reports
 from streams.outcome import Outcome
 from streams.processing.processor import Processor
-
-
-def describe_alarm(asset: str, key: str | None, text: str) -> str:
-    return printable("  ".join(filter(None, (asset, key, clipped(text, 60)))))
-
-
-def describe_kind(kind: KindCount) -> str:
-    return describe_alarm(kind.asset, kind.key, kind.text)
 
 
 def describe_ruling(ruling: RecordedRuling) -> str:
@@ -87,7 +79,7 @@ def report_made(
         print_json({"rulings": [one.to_dict() for one in made], **counts, "revisions": revisions})
     else:
         for ruling in made:
-            name = describe_kind(kinds[ruling.kind]) if ruling.kind in kinds else ruling.kind
+            name = alarm_name(kinds[ruling.kind]) if ruling.kind in kinds else ruling.kind
             effect = "" if _is_quiet(ruling, policy) else ", so it alerts"
             click.echo(f"{ruling.id}  {name}  → {describe_ruling(ruling)}{effect}")
             for line in describe_limits(ruling):

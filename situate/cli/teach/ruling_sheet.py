@@ -8,6 +8,7 @@ from agent.errors import SituateError
 from agent.events import Ruling
 from agent.judging.rulings import Rulebook
 from agent.judging.standing import answer_for
+from agent.naming import name_parts
 from situate.cli.teach.new_rulings import Checker, same_in_force
 from situate.spreadsheet import without_apostrophe
 from store.db.head import Head
@@ -24,7 +25,7 @@ from streams.views.kinds import list_kinds
 
 COLUMNS = (
     *("kind", "asset", "key", "text", "mode", "count", "ruled", "suggestion", "never_quiet"),
-    *("label", "until", "despite", "reason", "as_of"),
+    *("label", "until", "despite", "reason", "as_of", "priority"),
 )
 _NEEDED = ("kind", "mode", "label")
 _READ = (*_NEEDED, "until", "despite", "reason", "as_of")
@@ -47,7 +48,7 @@ def sheet_rows(
         for one in list_kinds(processor, scope=scope, mode=name, unanswered=unanswered).kinds:
             ruling = answer_for(rulebook, one.counts.kind, name, now)
             rows.append(
-                {column: getattr(one.counts, column) for column in COLUMNS[:4]}
+                {"kind": one.counts.kind, **name_parts(one.counts)}
                 | {"mode": name, "count": one.covers, "ruled": ruling and ruling.label}
                 | {"suggestion": one.suggestion and one.suggestion.label}
                 | {"never_quiet": ", ".join(one.never_quiet), "as_of": size}
