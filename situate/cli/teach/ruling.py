@@ -8,7 +8,8 @@ from agent.judging.rulings import EVERY_MODE, RecordedRuling
 from agent.judging.standing import ruling_state, still_applying
 from agent.naming import name_parts
 from situate.cli.options import json_option, model_options, read_name, read_scope, read_time
-from situate.cli.output import alarm_name, (
+from situate.cli.output import (
+    alarm_name,
     counted,
     print_decisions,
     print_json,
