@@ -167,6 +167,7 @@ def _on_setting(before: Timeline, after: Timeline, change: ModeChange) -> Iterat
 
 
 def _on_recurring(before: Timeline, after: Timeline, series: Series) -> Iterator[Remark]:
+    """Only a change that was recorded under the first rules is ended by an occurrence."""
     for old in before.spans_within(series.change.scope, series.change.time, FOREVER, most=0):
         if (new := after.span(old.change.id)) and new.end < old.end:
             what = f"An occurrence ends {_about(old.change)} for good at "

@@ -27,7 +27,9 @@ from store.db.sql import psycopg_connection
 # This is sent as one message and commits by itself, so its lock never waits for the network.
 # It need not reach the disk, since no batch outlives a crash of the database.
 _RESERVE = """
+SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 SET LOCAL synchronous_commit = off;
+SELECT set_config('search_path', coalesce(%(path)s, current_setting('search_path')), true);
 SELECT pg_advisory_xact_lock('turns'::regclass::oid::int, 0);
 DELETE FROM turns WHERE pg_try_advisory_xact_lock_shared(token);
 INSERT INTO turns (token, place, began, assets, seals, incidents, decisions, clears)
@@ -103,6 +105,7 @@ def take_turn(
     token = secrets.randbits(63)
     connection.execute(select(func.pg_advisory_xact_lock(token)))
     given = {"token": token, "now": stamp(now), "assets": orjson.dumps(list(assets)).decode()}
+    given["path"] = connection.get_execution_options().get("search_path")
     # The others must see the row at once, which takes a connection outside the transaction.
     with (
         connection.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as second,

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from agent.events import Amendment, ModeChange, Retraction
 from agent.modes.timeline import TimelineEvent
+from agent.modes.tracks.spans import RULES, ChangeUnderFirstRules, depends_on_rules
 from store.db.packing import as_json, from_json
 from store.db.schema import ledger, stamp
 from store.db.sql import among
@@ -33,7 +34,10 @@ def change_entry(event: TimelineEvent) -> Entry:
     body = as_json(event.until and {"until": stamp(event.until)})
     if isinstance(event, Amendment):
         return Entry("amend", event.change, event.time, body=body, details=details)
-    if given := {name: value for name in _OPTIONAL if (value := getattr(event, name))}:
+    given = {name: value for name in _OPTIONAL if (value := getattr(event, name))}
+    if depends_on_rules(event):
+        given["rules"] = RULES
+    if given:
         body = as_json(from_json(body) | given)
     return Entry("mode", event.id, event.time, event.scope, event.mode, body=body, details=details)
 
@@ -41,9 +45,11 @@ def change_entry(event: TimelineEvent) -> Entry:
 def _event(entry: Entry) -> TimelineEvent:
     given: dict[str, Any] = {"time": entry.time} | from_json(entry.body) | from_json(entry.details)
     if entry.kind == "mode":
-        return ModeChange.model_validate(
-            given | {"id": entry.id, "scope": entry.asset, "mode": entry.mode}
-        )
+        given |= {"id": entry.id, "scope": entry.asset, "mode": entry.mode}
+        version = given.pop("rules", 1)
+        change = ModeChange.model_validate(given)
+        is_old = version == 1 and depends_on_rules(change)
+        return ChangeUnderFirstRules.model_validate(given) if is_old else change
     kind = Amendment if entry.kind == "amend" else Retraction
     return kind.model_validate(given | {"change": entry.id})
 
@@ -54,6 +60,7 @@ def timeline_events(connection: Connection, start: int, end: int) -> list[Timeli
 
 
 def recorded_changes(connection: Connection, ids: Iterable[str]) -> dict[str, Entry]:
+    """Return the entries as they would be made today, so that a repeat of an old one is equal."""
     query = select(*ENTRY_COLUMNS).where(among(ledger.c.id, ids))
     entries = (Entry(*row) for row in connection.execute(query))
-    return {entry.id: entry for entry in entries if entry.kind == "mode"}
+    return {entry.id: change_entry(_event(entry)) for entry in entries if entry.kind == "mode"}

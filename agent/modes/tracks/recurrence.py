@@ -98,7 +98,7 @@ class Recurrence:
         return f"{days}, {start:%H:%M} to {end:%H:%M}{day} ({self.timezone})"
 
     def check(self) -> None:
-        """Raise `BadRule` unless the window fits the rule, and ends before it starts again."""
+        """Raise `BadRule` unless the window fits the rule, and has ended when it starts again."""
         first = self._first.local
         starts = list(islice(self._starts(self._years[: _CHECKED_YEARS + 1]), _CHECKED_STARTS))
         if not (starts := [start for start in starts if start <= self._last_start]):
@@ -111,10 +111,10 @@ class Recurrence:
         if self._length <= timedelta(0):
             raise BadRule("the first occurrence must end at a later local time than it starts")
         for start, following in pairwise(starts):
-            if following - start <= self._length:
+            if following - start < self._length:
                 raise BadRule(
-                    "an occurrence must be shorter than the gap between starts, but that of "
-                    f"{_named(start)} would last until the next, {_named(following)}"
+                    "an occurrence must be shorter than the gap between starts, or as long, but "
+                    f"that of {_named(start)} would last past the next, {_named(following)}"
                 )
 
     @cached_property

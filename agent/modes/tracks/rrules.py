@@ -1,9 +1,9 @@
 """Reads an RFC 5545 recurrence rule, or plain words for one, and finds its local times."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
-from math import prod
 from typing import Any, NamedTuple
 
 from dateutil import rrule
@@ -114,13 +114,13 @@ class Rule(NamedTuple):
             "byminute": first.minute,
             "bysecond": first.second,
         }
-        if self.by.keys().isdisjoint({"byweekday", "bymonthday", "byyearday", "byweekno"}):
+        if self.by.keys().isdisjoint({"byweekday", "bymonthday", "byyearday"}):
             days: dict[str, dict[str, Any]] = {
                 "week": {"byweekday": [rrule.weekday(first.weekday())]},
                 "month": {"bymonthday": first.day},
                 "year": {"bymonthday": first.day, "bymonth": first.month},
             }
-            by |= days.get(self.unit, {"byweekday": range(7)})
+            by |= days.get("week" if "byweekno" in self.by else self.unit, {"byweekday": range(7)})
         return by | self.by | ({"byhour": 0} if self.unit == "hour" else {})
 
     def _period(self, time: datetime) -> int:
@@ -158,8 +158,8 @@ def read_rule(text: str) -> Rule:
         name.lower(): sorted({_number(name, one, *_RANGES[name]) for one in parts[name].split(",")})
         for name in _RANGES.keys() & parts.keys()
     }
-    hours = by.get("byhour", range(24 if frequency == "HOURLY" else 1))
-    if prod(map(len, (hours, by.get("byminute", [0])))) > MOST_A_DAY:
+    interval = _number("INTERVAL", parts.get("INTERVAL", "1"), 1, 1_000)
+    if _most_a_day(by, interval if frequency == "HOURLY" else None) > MOST_A_DAY:
         raise BadRule(_TOO_DENSE)
     if len(by.get("bysecond", ())) > 1:
         raise BadRule("BYSECOND takes one value, since a window starts at most once in a minute")
@@ -171,12 +171,28 @@ def read_rule(text: str) -> Rule:
         raise BadRule("WKST must be a day such as MO")
     return Rule(
         unit=_UNITS[frequency],
-        interval=_number("INTERVAL", parts.get("INTERVAL", "1"), 1, 1_000),
+        interval=interval,
         times=_number("COUNT", parts["COUNT"], 1, MOST_COUNTED) if "COUNT" in parts else None,
         until=_last_start(parts["UNTIL"]) if "UNTIL" in parts else None,
         week_start=_DAY_CODES.index(week_start),
         by=by,
     )
+
+
+def as_first_read(text: str) -> str:
+    """Return a rule that means what this one did when a week with no day stood for all seven."""
+    parts = _parts(text)
+    if "BYWEEKNO" in parts and parts.keys().isdisjoint({"BYDAY", "BYMONTHDAY", "BYYEARDAY"}):
+        return f"{text.rstrip('; ')};BYDAY={','.join(_DAY_CODES)}"
+    return text
+
+
+def _most_a_day(by: dict[str, Any], hours_apart: int | None) -> int:
+    hours = len(by.get("byhour", [0]))
+    if hours_apart:  # Which hours are in step may differ from day to day.
+        hours = max(Counter(hour % hours_apart for hour in by.get("byhour", range(24))).values())
+    most = hours * len(by.get("byminute", [0]))
+    return min(most, len(by["bysetpos"])) if "bysetpos" in by else most
 
 
 def _parts(text: str) -> dict[str, str]:

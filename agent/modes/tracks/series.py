@@ -9,8 +9,8 @@ from itertools import islice
 from agent import limits
 from agent.events import ModeChange
 from agent.modes.tracks.recurrence import Occurrence, Recurrence, recurrence
-from agent.modes.tracks.rrules import BadRule
-from agent.modes.tracks.spans import FOREVER, Record, Slot
+from agent.modes.tracks.rrules import BadRule, as_first_read
+from agent.modes.tracks.spans import FOREVER, ChangeUnderFirstRules, Record, Slot
 
 _OCCURRENCE_ID = re.compile(r"(.+)@([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2})", re.DOTALL)
 _LONGEST_ID = limits.ID_CHARACTERS - len("@2026-03-06T13:30")
@@ -103,4 +103,7 @@ class Series:
 
 
 def _recurrence_of(change: ModeChange) -> Recurrence:
-    return recurrence(change.every, change.timezone or "UTC", change.time, change.until)
+    every = str(change.every)
+    if isinstance(change, ChangeUnderFirstRules):
+        every = as_first_read(every)
+    return recurrence(every, change.timezone or "UTC", change.time, change.until)

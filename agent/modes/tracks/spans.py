@@ -10,6 +10,20 @@ INSTANT = timedelta(microseconds=1)
 TimelineEvent = ModeChange | Amendment | Retraction
 ChangeState = Literal["planned", "in_force", "ended"]
 
+RULES = 2
+"""The version of the timeline's rules. A change whose meaning depends on it records it."""
+
+
+class ChangeUnderFirstRules(ModeChange):
+    """A change that was recorded under version 1, and keeps the meaning that it had then.
+
+    Otherwise old decisions would not verify, and a shutdown that had ended would come back.
+    """
+
+
+def depends_on_rules(change: ModeChange) -> bool:
+    return bool(change.every) or not change.is_window
+
 
 class Span(NamedTuple):
     """A mode change and its end, after amendments and later changes. `FOREVER` if it has none."""

@@ -7,8 +7,8 @@ from heapq import merge
 from itertools import islice, takewhile
 
 from agent.modes.tracks.ordered import Intervals, Key, Ordered
-from agent.modes.tracks.series import Series
-from agent.modes.tracks.spans import FOREVER, INSTANT, Slot, Span
+from agent.modes.tracks.series import Series, series_id
+from agent.modes.tracks.spans import FOREVER, INSTANT, ChangeUnderFirstRules, Slot, Span
 
 _NO_OPENS: Ordered[Slot] = Ordered()
 _NO_WINDOWS: Intervals[Slot] = Intervals()
@@ -105,14 +105,19 @@ class Track:
         if following := next(self._opens.onward(after), None):
             end = min(end, following.start)
         if not slot.change.is_window and slot.change.mode != self._default_mode:
-            rivals = [series.slots(slot.start - INSTANT, end) for series in self._for_all_kinds()]
-            for slots in (self._windows.onward(after), *rivals):
+            for slots in self._windows_that_end(slot, self._windows.onward(after), end):
                 later = (one.start for one in slots if one > slot and not one.change.kinds)
                 end = min(end, next(later, end))
         return Span(slot.change, max(end, slot.start))
 
-    def _for_all_kinds(self) -> Iterator[Series]:
-        return (series for series in self.series.values() if not series.change.kinds)
+    def _windows_that_end(
+        self, slot: Slot, windows: Iterator[Slot], end: datetime
+    ) -> list[Iterator[Slot]]:
+        """A window that recurs was not meant for this open change, and only interrupts it."""
+        if not isinstance(slot.change, ChangeUnderFirstRules):
+            return [(one for one in windows if series_id(one.id) == one.id)]
+        for_all = (series for series in self.series.values() if not series.change.kinds)
+        return [windows, *(series.slots(slot.start - INSTANT, end) for series in for_all)]
 
 
 def _past(time: datetime) -> Key:

@@ -3,6 +3,7 @@ import pytest
 from agent.events import parse_event
 from agent.kinds import kind_of
 from store.audit.verify import verify
+from store.db.packing import as_json, from_json
 from store.ledger.changes import change_entry
 from streams.files.history import as_history
 from streams.views.handover import handover
@@ -47,6 +48,27 @@ def test_one_occurrence_is_skipped_ended_or_extended_alone(site, edit, second):
     site.run(NIGHTS, incident("i", 20, ongoing=True))
     site.run(tick(80))
     assert [hour for hour, _ in hours(site, "i")] == [20, 22, 30, *second, 70, 78]
+
+
+def test_a_weekly_test_only_interrupts_a_shutdown_that_has_no_end(site):
+    site.run(mode("down", 0), TEST | {"kinds": None}, incident("i", 1, ongoing=True), tick(200))
+    assert [d.mode for d in site.decisions("i")] == ["shutdown", "fire test"] * 2 + ["shutdown"]
+    site.run(mode("up", 201, "startup", until=202), tick(400))
+    assert site.latest("i").mode == "routine"
+    assert verify(site.store, decisions=True).problems == []
+
+
+def test_changes_that_were_recorded_under_the_first_rules_keep_their_meaning(site):
+    yearly = mode("y", 0, "wash", 1, "yard") | {"every": "FREQ=YEARLY;BYWEEKNO=19"}
+    old = [mode("down", 0), TEST | {"kinds": None}, yearly]
+    with site.processor.transaction() as batch:
+        for entry in map(change_entry, map(parse_event, old)):
+            body = {name: value for name, value in from_json(entry.body).items() if name != "rules"}
+            batch.append([entry._replace(body=as_json(body))])
+    later = Site(site.store)
+    assert not later.run(*old, incident("i", 15), incident("next day", 24.5, asset="yard")).rejects
+    assert [later.latest(id).mode for id in ("i", "next day")] == ["routine", "wash"]
+    assert verify(site.store, decisions=True).problems == []
 
 
 def test_an_amendment_of_the_whole_window_stops_it_and_leaves_its_past(site):

@@ -35,7 +35,7 @@ def plans(draw):
         id, start, gap = f"m{number}", draw(HOURS), draw(st.integers(3, 6))
         name, scope = draw(MODES), draw(st.sampled_from(SCOPES))
         recurs = number == 0 or draw(st.integers(0, 3)) == 0
-        length = draw(st.integers(1, gap - 1) | (st.nothing() if recurs else st.none()))
+        length = draw(st.integers(1, gap) | (st.nothing() if recurs else st.none()))
         only = {"kinds": [KIND]} if length and draw(st.integers(0, 2)) == 0 else {}
         event = mode(id, start, name, length and start + length, scope) | only
         hours = range(start, LAST + 1, gap)

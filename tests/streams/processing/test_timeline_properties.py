@@ -44,7 +44,7 @@ def is_alive(events, change, time):
             continue
         if (other["time"], other["id"]) > (change["time"], change["id"]) and other["time"] <= time:
             ends_at_the_next = change["until"] is None and change["mode"] != "routine"
-            if other["until"] is None or ends_at_the_next:
+            if other["until"] is None or (ends_at_the_next and "@" not in other["id"]):
                 return False
     return True
 

@@ -85,7 +85,8 @@ def test_plain_words_and_rules_name_their_days(every, days):
         ("FREQ=MONTHLY;BYDAY=MO;BYSETPOS=9;COUNT=5", "never occurs"),
         ("FREQ=DAILY;UNTIL=20200101", "never occurs"),
         ("FREQ=WEEKLY;BYDAY=MO", "the next that does is Monday 2026-03-09 13:30"),
-        ("FREQ=DAILY;BYHOUR=13,14;BYMINUTE=0,30", "shorter than the gap between starts"),
+        ("FREQ=DAILY;BYHOUR=13,14;BYMINUTE=30,45", "shorter than the gap between starts"),
+        ("FREQ=HOURLY;INTERVAL=2;BYMINUTE=0,15,30", "more than 24 times a day"),
         ("FREQ=DAILY;INTERVAL=0", "INTERVAL takes whole numbers"),
         ("FREQ=DAILY;COUNT=99999999999", "COUNT takes whole numbers"),
         ("FREQ=DAILY;COUNT=2;UNTIL=20270101", "not both"),
@@ -100,9 +101,38 @@ def test_a_rule_that_is_too_dense_never_occurs_or_is_malformed_is_refused(every,
     assert problem in problem_with(window(every))
 
 
+@pytest.mark.parametrize(
+    ("every", "starts"),
+    [
+        ("FREQ=YEARLY;BYWEEKNO=10", ["03-06 13:30", "03-12 13:30", "03-10 13:30"]),
+        ("FREQ=YEARLY;BYWEEKNO=10,12;BYMONTH=3", ["03-06 13:30", "03-20 13:30", "03-12 13:30"]),
+        ("FREQ=HOURLY;INTERVAL=12;BYMINUTE=0,30", ["03-06 13:30", "03-07 01:00", "03-07 01:30"]),
+        ("FREQ=HOURLY;INTERVAL=2;BYMINUTE=0,30", ["03-06 13:30", "03-06 15:00", "03-06 15:30"]),
+        (
+            "FREQ=MONTHLY;BYHOUR=13,14,15,16,17;BYMINUTE=30,35,40,45,50;BYSETPOS=1",
+            ["03-06 13:30", "04-06 13:30", "05-06 13:30"],
+        ),
+    ],
+)
+def test_a_rule_takes_its_weekday_from_the_first_start_and_only_real_starts_count(every, starts):
+    assert [one[:11] for one in occurrences(window(every))] == starts
+
+
+@pytest.mark.parametrize("day", ["03-28", "10-24"])
+def test_whole_days_leave_no_gap_even_where_the_clocks_change(day):
+    weekend = window("weekends", f"2026-{day}T00:00", f"2026-{day}T24:00")
+    assert problem_with(weekend) is None
+    timeline = Timeline("routine").after([weekend])
+    monday, mode = timeline.next_mode("a", weekend.time)
+    assert (f"{monday.astimezone(ZoneInfo('Europe/Berlin')):%a %H:%M}", mode) == (
+        "Mon 00:00",
+        "routine",
+    )
+
+
 def test_the_shortest_gap_counts_even_if_it_comes_months_later():
-    assert problem_with(window("monthly", until="2026-04-02T13:30")) is None
-    assert "2027-02-06" in problem_with(window("monthly", until="2026-04-03T13:30"))
+    assert problem_with(window("monthly", until="2026-04-03T13:30")) is None
+    assert "2027-02-06" in problem_with(window("monthly", until="2026-04-03T13:31"))
 
 
 def test_a_window_needs_an_end_and_a_real_zone_and_by_default_takes_the_sites():

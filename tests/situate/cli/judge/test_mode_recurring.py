@@ -49,9 +49,9 @@ def test_a_bad_rule_and_a_missing_end_are_named():
     assert "--every needs --until" in endless.stderr
 
 
-def test_an_occurrence_that_would_end_a_shutdown_for_good_is_pointed_out():
+def test_the_shutdown_that_resumes_after_an_occurrence_is_pointed_out():
     situate("mode", "set", "shutdown", "--new")
-    assert "ends “shutdown” on all assets for good at 2099-01-02" in weekly("weekly").stderr
+    assert "“shutdown” on all assets resumes at 2099-01-02" in weekly("weekly").stderr
 
 
 def test_the_buildings_fire_alarm_is_quiet_only_in_its_friday_test():
