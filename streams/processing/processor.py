@@ -37,6 +37,7 @@ from streams.processing.rejudging import SLICE, revise
 from streams.processing.side_by_side import changes_between, may_share, reserve
 from streams.processing.signals.following import has_work
 from streams.processing.steps import Steps
+from streams.processing.unread import report_unread
 from streams.records import Record
 
 Clock = Literal["wall", "events"]
@@ -198,6 +199,7 @@ class Processor:
                         may_put_off=self._wall_clock,
                         is_shared=share,
                         locked_at=began,
+                        clock_before=head.clock or DAWN,
                     )
                     yield batch
                     batch.finish()
@@ -218,6 +220,7 @@ class Processor:
 
     def take(self, batch: Batch, records: Sequence[Record], clock: datetime | None = None) -> None:
         self._steps(batch).take(records, clock)
+        report_unread(batch, self._decider.rules, lambda own: self._steps(batch).take(own))
 
     def judge_missed(self, numbers: Sequence[int]) -> Outcome:
         """Revise those of these open incidents that have missed a revision, and commit."""

@@ -13,6 +13,7 @@ from agent.modes.tracks.series import problem_with
 from agent.policy import Policy
 from store.intake.waiting import first_deliveries
 from store.journal import ongoing
+from store.journal.covering import outstaying
 from store.journal.decisions import latest_in_pages
 from store.journal.kinds import move_arrivals
 from store.journal.overdue import AsOf, make_live, overdue_among, put_off
@@ -116,7 +117,9 @@ def _put_right(
                 wrong.add(latest.number)
                 right = seen.revision(clock)
                 end = last_instant(latest.incident, clock, latest.cleared)
-                if not right and batch.rulebook.edges(latest.decision.kind, since, end):
+                if not right and batch.rulebook.edges(
+                    latest.decision.kind, since, end, latest.incident.time
+                ):
                     right = trigger_at(batch.timeline, latest.incident, "ruling", end)
                 if right:
                     pending.append(PendingDecision.revising(latest, right))
@@ -150,6 +153,7 @@ def move_clock(
     kinds = set(batch.rulebook.kinds_changing(since, to))
     numbers = ongoing.open_of_kinds(batch.connection, kinds, since)
     numbers |= ongoing.open_after(batch.connection, dict.fromkeys(scopes, since))
+    numbers |= outstaying(batch.connection, batch.rulebook, since, to)
     numbers -= settled or set()
     numbers = _not_put_off(batch, numbers, numbers, AsOf(batch.head.size, since))
     _live_through(batch, decider, numbers, since)
