@@ -137,6 +137,8 @@ def _remarks(
         elif isinstance(event, Amendment):
             yield from _on_amending(old, new, after.amendment(change.id) == event, now)
         new = next(iter(after.coming(series, now, 1)), None)
+        if new and old is None:
+            yield from _what_follows(after, change, new.end)
     else:
         if isinstance(event, Amendment) and old:
             yield from _on_amending(old, new, after.amendment(change.id) == event, now)

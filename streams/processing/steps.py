@@ -33,7 +33,7 @@ from streams.processing.cases import take_cases, take_retractions
 from streams.processing.deciding import Decider
 from streams.processing.incidents import IncomingIncident, take_clears, take_incidents
 from streams.processing.rejudging import correct, edit_timeline, move_clock, revise
-from streams.processing.rulings import judge_again, take_rulings
+from streams.processing.rulings import bound_old_rulings, judge_again, take_rulings
 from streams.processing.signals.following import follow_signals
 from streams.processing.submissions import take_checked
 from streams.records import Record
@@ -56,6 +56,7 @@ class Steps:
     def take(self, records: Sequence[Record], clock: datetime | None = None) -> None:
         """Apply the records in order, then advance the clock to at least `clock`, if given."""
         batch, decider = self._batch, self._decider
+        bound_old_rulings(batch, self._policy)
         edits: list[tuple[Record, Any]] = []
         in_order: list[tuple[int, Record, Any]] = []
         for place, record in enumerate(records):
