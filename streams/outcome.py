@@ -71,6 +71,11 @@ class Outcome:
     cases_added: int = 0
     cases_repeated: int = 0
     cases_retracted: int = 0
+    alarms_retracted: int = 0
+    alarms_kept: int = 0
+    """How many alarms of a retracted import still count, because something else gave them too."""
+    alarms_restored: int = 0
+    changes_retracted: int = 0
     windows_opened: int = 0
     """How many mode changes the mode rules made."""
 

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import attrgetter
 
 from agent.events import Case, Retraction
@@ -63,8 +63,12 @@ def add_cases(batch: Batch, entries: Sequence[Entry]) -> None:
 
 
 def take_retractions(
-    batch: Batch, policy: Policy, given: Sequence[tuple[Record, Retraction]]
+    batch: Batch,
+    policy: Policy,
+    given: Sequence[tuple[Record, Retraction]],
+    take_back: Callable[[Retraction], bool] = lambda _: False,
 ) -> None:
+    """`take_back` retracts an import of history, and says whether there is such an import."""
     connection = batch.connection
     new = first_deliveries(connection, [retraction for _, retraction in given])
     undone = cases.histories(connection, [str(one.case) for one in new if one.restore])
@@ -74,7 +78,9 @@ def take_retractions(
             _restore_what_it_replaced(batch, policy, history.case)
     keep_waiting(connection, "case", [(str(retraction.case), retraction) for retraction in early])
     for retraction in new:
-        if retraction.import_id and not retract_import(batch, retraction):
+        if not retraction.import_id or take_back(retraction):
+            continue
+        if not retract_import(batch, retraction):
             keep_waiting(connection, "import", [(retraction.import_id, retraction)])
             early.append(retraction)
     waiting = set(map(id, early))
