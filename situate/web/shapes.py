@@ -325,7 +325,9 @@ class Results(BaseModel):
 class ToReview(BaseModel):
     decision: Decision
     fields: Fields
-    group: str | None = Field(description="Equal for reports with the same mode, words and rule.")
+    group: str | None = Field(
+        description="Equal for reports with one mode, priority, wording and rule."
+    )
     rule: str | None = Field(description="The `never_quiet` rule that it meets.")
     latest_mode: str = Field(description="Differs if a spot check has been judged again.")
     seen: str = Field(description="For a label of this incident.")

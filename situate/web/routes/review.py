@@ -19,12 +19,12 @@ router = APIRouter(tags=["review"])
 
 
 def _group(stored: StoredDecision, rules: Rules) -> str | None:
-    """Return a key for mode, words and rule. It omits numbers, which the console shows anyway."""
+    """Return a key for mode, priority, words and rule. It omits numbers, which the console shows."""
     incident = stored.incident
     words = [word for word in split_words(incident.text) if not word.isdecimal()]
     # The text may meet a rule too, so ask apart for one that only the asset or a field meets.
     met = [_rule(stored, rules), rules.broken_by(incident, incident.asset, [])]
-    return digest([stored.mode, words, met])[:16] if words else None
+    return digest([stored.mode, stored.decision.priority, words, met])[:16] if words else None
 
 
 def _rule(stored: StoredDecision, rules: Rules) -> str | None:

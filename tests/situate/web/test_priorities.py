@@ -107,6 +107,13 @@ def test_an_old_urgent_review_is_found_behind_a_full_queue_and_a_ruling(api):
     assert codes(api.read("/review", priority="urgent", limit=5)["items"]) == ["1"]
 
 
+def test_reviews_of_different_priorities_are_never_labelled_together(api):
+    api.submit(*trip())
+    groups = {one["decision"]["key"]: one["group"] for one in api.read("/review")["items"]}
+    assert groups["10"] == groups["60"]
+    assert len(set(groups.values())) == 5
+
+
 def test_a_kind_has_the_highest_priority_that_it_has_had_in_any_mode(api):
     api.submit(coded("7", "low", id="a"), coded("7", "high", id="b", mode="shutdown"))
     api.submit(coded("7", "low", id="c"))

@@ -97,12 +97,23 @@ def test_the_feed_follows_its_filter_and_stands_still_while_it_is_sorted(page, a
     expect_codes(rows, 80, 50, 20)
 
 
-def test_what_is_held_quiet_follows_the_feeds_menus(page, api):
+@pytest.mark.parametrize("address", ["live", "alarms"])
+def test_what_is_held_quiet_follows_its_pages_menus(page, api, address):
     api.submit(*trip())
     shelve_all(api)
-    visit(page, api, "live?sort=priority")
+    visit(page, api, f"{address}?sort=priority")
     choose(page, "Priority", "Urgent or high")
     expect_codes(region(page, "Held quiet"), 20, 50)
+
+
+def test_rulings_are_named_and_filtered(page, api):
+    api.submit(*trip())
+    shelve_all(api)
+    visit(page, api, "kinds?view=rulings")
+    choose(page, "Priority", "High")
+    expect_codes(page.locator(".rulings"), 50)
+    button(page, "End").click()
+    expect(page.get_by_role("dialog").get_by_role("listitem")).to_contain_text(HIGH)
 
 
 def test_a_filter_hides_no_alarm_from_the_count_on_the_tab(page, api):

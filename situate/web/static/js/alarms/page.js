@@ -26,12 +26,17 @@ const VIEWS = {
 
 export async function alarmsPage({ show, asset, q, priority, sort }, signal) {
   const chosen = { show: Object.hasOwn(VIEWS, show) ? show : "all", asset, q, priority, sort };
+  const forHeld = { priority, sort };
+  const onChoice = (choice) => {
+    Object.assign(forHeld, choice);
+    held?.refilter();
+  };
   const [alarms, sources, inForce, held] = await Promise.all([
-    alarmsCard(chosen, signal),
+    alarmsCard(chosen, onChoice, signal),
     // The alarms must show even if these cannot.
     sourcesCard(signal).catch(() => null),
     modesInForce(signal).catch(() => null),
-    heldCard({}, signal).catch(() => null),
+    heldCard(forHeld, signal).catch(() => null),
   ]);
   const handover = h("a.button", { href: "#/handover" }, icon("print"), "Handover");
   return h(
@@ -42,7 +47,7 @@ export async function alarmsPage({ show, asset, q, priority, sort }, signal) {
   );
 }
 
-async function alarmsCard(chosen, signal) {
+async function alarmsCard(chosen, onChoice, signal) {
   const list = alarmList(() => reload(), signal);
   const views = h("div.segments", { role: "group", "aria-label": "Show" });
   const rest = h("div");
@@ -110,6 +115,7 @@ async function alarmsCard(chosen, signal) {
   function apply(event) {
     event.preventDefault();
     choose({ asset: scope.input.value.trim(), q: words.value.trim(), ...levels.read() });
+    onChoice(levels.read());
   }
 
   const { reload, warning } = await watch(load, draw, signal);
