@@ -26,6 +26,7 @@ class Head:
     rejects: int
     outbox: int
     news: int
+    recounts: int = 0
 
     @classmethod
     def load(cls, connection: Connection) -> "Head":

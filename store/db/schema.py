@@ -17,6 +17,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
     text,
 )
 from sqlalchemy.types import TypeEngine
@@ -79,6 +80,8 @@ head = Table(
         for name in ("seals", "incidents", "decisions", "clears", "rejects", "outbox")
     ),
     Column("news", BigInteger, nullable=False, server_default="0"),
+    # This rises whenever `withdrawn` changes.
+    Column("recounts", BigInteger, nullable=False, server_default="0"),
 )
 
 # The ledger's tables are append-only.
@@ -225,8 +228,20 @@ ongoing = Table(
     _number("incident"),
     Column("key", Key),
     Column("cleared_at", Time),
+    # Whether it has no clear, and `cleared_at` is only where its log stopped.
+    Column("assumed", Boolean, nullable=False, server_default=false()),
     Index("ongoing_by_clear", "cleared_at"),
+    _partial("ongoing_assumed", "key", where="assumed"),
     _partial("ongoing_by_key", "key", "cleared_at", where="key IS NOT NULL"),
+)
+
+# These rows were given only by imports that have been taken back, so they count nowhere.
+withdrawn = Table(
+    "withdrawn",
+    metadata,
+    Column("name", Key, primary_key=True),  # The table that the row is in.
+    Column("number", BigInteger, primary_key=True),
+    sqlite_with_rowid=False,
 )
 
 # Each revision after an incident's first, so that an audit notices a deleted one with no scan.
@@ -354,6 +369,28 @@ signals = Table(
     Column("state", Text, nullable=False),  # An `agent.modes.following.Watch`, as JSON.
     _partial("signals_due", "due", where="due IS NOT NULL"),
     _partial("signals_by_rule", "rule", where="rule IS NOT NULL"),
+)
+
+imports = Table(
+    "imports",
+    metadata,
+    Column("id", Key, primary_key=True),
+    Column("files", Text, nullable=False),
+    Column("taken_by", Text),
+    *(Column(name, Time, nullable=False) for name in ("time", "first", "last")),
+    Column("assumed_end", Time),
+    Column("retraction", BigInteger),  # The ledger entry that took it back.
+)
+
+# These are runs of rows that an import gave. An empty `giver` is anything but an import.
+import_rows = Table(
+    "import_rows",
+    metadata,
+    Column("name", Key, primary_key=True),  # The table that the rows are in.
+    Column("last", BigInteger, primary_key=True),
+    Column("first", BigInteger, primary_key=True),
+    Column("giver", Key, primary_key=True),
+    sqlite_with_rowid=False,
 )
 
 receipts = Table(

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, bindparam, exists, func, literal_column, or_,
 from agent.events import Clear, Incident
 from store.db.schema import clears, head, incidents, ongoing, waiting
 from store.db.sql import among
+from store.journal.withdrawn import counts
 
 _c, _i = clears.c, incidents.c
 _CLOCK = func.coalesce(select(head.c.clock).scalar_subquery(), literal_column("''"))
@@ -38,4 +39,5 @@ def clears_that_may_end(connection: Connection, new: Collection[Incident]) -> li
     )
     by_id = among(_c.incident, [one.id for one in new])
     query = select(_c.time, _c.incident, _c.key, _c.asset).where(by_id | by_key)
+    query = query.where(counts(_c.number, "clears"))
     return [Clear.model_construct(**row) for row in connection.execute(query).mappings()]

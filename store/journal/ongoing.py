@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
     bindparam,
+    delete,
     func,
     literal_column,
     or_,
@@ -20,23 +21,25 @@ from agent.events import Clear
 from agent.kinds import kind_of
 from agent.modes.stretches import Stretches
 from agent.scopes import covering
-from store.db.schema import clears, head, incidents, ongoing
+from store.db.schema import clears, head, incidents, ongoing, overdue
 from store.db.sql import among, insert_rows
+from store.journal.withdrawn import counts, withdrawn_among
 from store.ledger.stretches import maybe_under, numbers_within
 
 _c, _i, _o = clears.c, incidents.c, ongoing.c
 _OPEN = ongoing.join(incidents, _i.number == _o.incident)
+_EARLIEST = select(func.min(_c.time)).where(counts(_c.number, "clears"))
 
 EARLIEST_CLEARS = (
-    select(func.min(_c.time)).where(_c.incident == _i.id).scalar_subquery(),
-    select(func.min(_c.time))
-    .where(_c.key == _i.key, _c.time > _i.time, or_(_c.asset.is_(None), _c.asset == _i.asset))
-    .scalar_subquery(),
+    _EARLIEST.where(_c.incident == _i.id).scalar_subquery(),
+    _EARLIEST.where(
+        _c.key == _i.key, _c.time > _i.time, or_(_c.asset.is_(None), _c.asset == _i.asset)
+    ).scalar_subquery(),
 )
 """Subqueries for an incident's earliest clear by id, and its earliest by key."""
 
 _CLEARS_OF = (
-    select(_o.incident, _i.id, _o.cleared_at, *EARLIEST_CLEARS)
+    select(_o.incident, _i.id, _o.cleared_at, _o.assumed, *EARLIEST_CLEARS)
     .select_from(_OPEN)
     .where(among(_o.incident, "numbers"))
 )
@@ -70,7 +73,13 @@ def closed_between(connection: Connection, since: datetime, clock: datetime) -> 
 
 
 def open_incidents(connection: Connection, keys: dict[int, str | None]) -> None:
-    insert_rows(connection, ongoing, [(number, key, None) for number, key in keys.items()])
+    insert_rows(connection, ongoing, [(number, key, None, False) for number, key in keys.items()])
+
+
+def forget(connection: Connection, numbers: Collection[int]) -> None:
+    """Make withdrawn incidents neither open nor due to be judged again."""
+    for table in (ongoing, overdue):
+        connection.execute(delete(table).where(among(table.c.incident, numbers)))
 
 
 def named_by(connection: Connection, new: Sequence[Clear]) -> Sequence[int]:
@@ -79,19 +88,41 @@ def named_by(connection: Connection, new: Sequence[Clear]) -> Sequence[int]:
     keyed = select(_o.incident).where(among(_o.key, {clear.key for clear in new} - {None}))
     earliest = min(clear.time for clear in new)
     still_open = keyed.where(_o.cleared_at.is_(None)), keyed.where(_o.cleared_at > earliest)
-    return connection.scalars(union(by_id, *still_open)).all()
+    assumed = keyed.where(literal_column("assumed"))  # Its index needs these very words.
+    return connection.scalars(union(by_id, *still_open, assumed)).all()
 
 
-def apply_clears(connection: Connection, numbers: Iterable[int]) -> dict[str, datetime]:
-    """Store each incident's earliest clear, even a future one. Return the times that changed."""
-    news, rows = {}, []
-    for number, id, known, *times in connection.execute(_CLEARS_OF, {"numbers": numbers}).all():
-        if (earliest := min(filter(None, times), default=None)) and earliest != known:
-            news[id] = earliest
-            rows.append({"number": number, "cleared_at": earliest})
+def ended_by(connection: Connection, numbers: Collection[int]) -> Sequence[int]:
+    """Return the incidents whose ends may rest on the clears with these numbers."""
+    own = among(_c.number, numbers), _o.cleared_at == _c.time
+    by_id = select(_o.incident).select_from(_OPEN).where(*own, _c.incident == _i.id)
+    return connection.scalars(union(by_id, select(_o.incident).where(*own, _c.key == _o.key))).all()
+
+
+class Moved(NamedTuple):
+    """An incident whose end has changed."""
+
+    number: int
+    id: str
+    was: datetime | None
+    end: datetime | None
+
+
+def apply_clears(
+    connection: Connection, numbers: Iterable[int], otherwise: Mapping[int, datetime | None]
+) -> list[Moved]:
+    """Store each incident's earliest clear, even a future one, or else its assumed end."""
+    moves, rows = [], []
+    found = connection.execute(_CLEARS_OF, {"numbers": numbers}).all()
+    for number, id, known, was_assumed, *times in found:
+        earliest = min(filter(None, times), default=None)
+        end = earliest or otherwise.get(number, known if was_assumed else None)
+        if (end, assumed := end != earliest) != (known, was_assumed):
+            moves.append(Moved(number, id, known, end))
+            rows.append({"number": number, "cleared_at": end, "assumed": assumed})
     if rows:
         connection.execute(_SET_CLEARED, rows)
-    return news
+    return moves
 
 
 def open_after(connection: Connection, times: Mapping[str, datetime]) -> set[int]:
@@ -116,4 +147,5 @@ def open_of_kinds(connection: Connection, kinds: Collection[str], time: datetime
 
 
 def reported_within(connection: Connection, stretches: Stretches) -> list[int]:
-    return numbers_within(connection, stretches, _i.number, _i.asset, _i.time)
+    found = numbers_within(connection, stretches, _i.number, _i.asset, _i.time)
+    return sorted(set(found) - withdrawn_among(connection, "incidents", found))

@@ -19,6 +19,7 @@ from store.delivery import outbox
 from store.intake import names
 from store.intake.rejects import NewReject, keep
 from store.journal.episodes import add_news
+from store.journal.imports import Import
 from store.journal.seals import Seal
 from store.journal.turns import Turn, committing_at_once
 from store.ledger.entries import Entry, append_entries
@@ -46,6 +47,10 @@ class Batch:
     """Where the clock stood when the batch began."""
     confirmed: set[str] = field(default_factory=set)
     """The ids of stored incidents that a live source has just shown to be standing."""
+    importing: Import | None = None
+    """The import of history that the batch is part of."""
+    retold: set[int] = field(default_factory=set)
+    """The numbers of past incidents that have changed, so that their episodes are out of date."""
     locked_at: float = field(default_factory=time.perf_counter)
     """When the batch got the store to itself. A shared one does so only to commit."""
     news: list[News] = field(default_factory=list)
@@ -60,6 +65,10 @@ class Batch:
     @property
     def clock(self) -> datetime:
         return self.head.clock or DAWN
+
+    @property
+    def assumed_end(self) -> datetime | None:
+        return self.importing.assumed_end if self.importing else None
 
     def require_lock(self) -> None:
         """Say that what comes next is safe only while no other batch is in progress."""

@@ -1,7 +1,6 @@
 """Take in incidents and clears: each is stored once, and each new incident is judged."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import NamedTuple
 
 from agent.decisions import likeliest
@@ -14,6 +13,7 @@ from store.journal import ongoing
 from store.journal.decisions import StoredDecision, revisions_of
 from store.journal.kinds import count_arrivals
 from store.journal.seals import Seal
+from streams.processing import ends, imports
 from streams.processing.batch import Batch
 from streams.processing.deciding import Decider, PendingDecision
 from streams.processing.keeping.erased import pass_over_incidents
@@ -33,7 +33,10 @@ def take_clears(batch: Batch, decider: Decider, clears: Sequence[Clear]) -> None
         seal = Seal(batch.head)
         seal.add_clears(new)
         decider.write(batch, seal)
-        _apply_clears(batch, ongoing.named_by(batch.connection, new))
+        imports.gave_new(batch, "clears", batch.head.clears, len(new))
+        ends.settle(batch, decider, ongoing.named_by(batch.connection, new))
+    if len(new) < len(clears):
+        imports.gave_clears_again(batch, decider, clears)
 
 
 def take_incidents(batch: Batch, decider: Decider, arrivals: Sequence[IncomingIncident]) -> None:
@@ -41,6 +44,7 @@ def take_incidents(batch: Batch, decider: Decider, arrivals: Sequence[IncomingIn
         arrivals = [arrival for arrival in arrivals if arrival.place not in erased]
     stored = revisions_of(batch.connection, [arrival.incident.id for arrival in arrivals])
     arrivals = _renamed_where_in_conflict(batch, decider, arrivals, stored)
+    stored |= imports.gave_incidents_again(batch, decider, [a.incident for a in arrivals], stored)
     new: dict[str, IncomingIncident] = {}
     for arrival in arrivals:
         if arrival.incident.id not in stored:
@@ -93,10 +97,11 @@ def _store(batch: Batch, decider: Decider, new: list[IncomingIncident]) -> list[
     seal = Seal(batch.head)
     first = seal.add_incidents((one.incident, one.conflict) for one in new)
     decider.write(batch, seal)
+    imports.gave_new(batch, "incidents", batch.head.incidents, len(new))
     names.note(batch.connection, "asset", [arrival.incident.asset for arrival in new])
     keys = {number: a.incident.key for number, a in enumerate(new, first) if a.incident.ongoing}
     ongoing.open_incidents(batch.connection, keys)
-    cleared = _apply_clears(batch, list(keys))
+    cleared = ends.settle(batch, decider, keys, dict.fromkeys(keys, batch.assumed_end))
 
     pending, timeline = [], batch.timeline
     for number, (_, _, incident, conflict) in enumerate(new, first):
@@ -118,12 +123,3 @@ def _store(batch: Batch, decider: Decider, new: list[IncomingIncident]) -> list[
     arrivals = [(one.incident, likeliest(one.trigger.mode)) for one in pending if not one.revision]
     count_arrivals(batch.connection, arrivals, decider.priority)
     return pending
-
-
-def _apply_clears(batch: Batch, numbers: Sequence[int]) -> dict[str, datetime]:
-    cleared = ongoing.apply_clears(batch.connection, numbers) if numbers else {}
-    # An incident with a later clear is closed when the clock reaches that time.
-    if any(time > batch.clock for time in cleared.values()):
-        batch.require_lock()  # Another batch could be moving the clock past it, unaware.
-    batch.outcome.cleared += [id for id, time in cleared.items() if time <= batch.clock]
-    return cleared

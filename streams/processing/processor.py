@@ -23,6 +23,7 @@ from agent.progress import Progress, no_progress
 from agent.reports import Question
 from store.db.database import Connection, NeedsLock, Store
 from store.db.head import Head
+from store.journal.imports import Import
 from store.journal.overdue import any_overdue, decided_after, take_overdue
 from store.journal.turns import began_since
 from store.models.embeddings import Loader
@@ -85,6 +86,8 @@ class Processor:
         self.store, self.policy, self.now = store, policy or Policy(), now
         self.repeat_window = repeat_window
         self.mode_rules = None if mode_rules is None else ModeRules(mode_rules)
+        self.importing: Import | None = None
+        """The import that its batches are part of. Only a processor of history may have one."""
         self._wall_clock = clock == "wall"
         self._live = self._wall_clock if live is None else live
         self._observer = observer or Observer()
@@ -198,6 +201,7 @@ class Processor:
                         repeat_window=self.repeat_window,
                         may_put_off=self._wall_clock,
                         is_shared=share,
+                        importing=self.importing,
                         locked_at=began,
                         clock_before=head.clock or DAWN,
                     )

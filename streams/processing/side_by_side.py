@@ -5,10 +5,10 @@ else falls due. The batch then goes through the usual steps. A wrong forecast co
 the batch is rolled back, and done again under the lock.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
+from agent.episodes.ends import Ends
 from agent.events import Clear, Incident
 from agent.judging.rulings import Rulebook
 from agent.judging.triggers import triggers_until
@@ -17,6 +17,7 @@ from agent.modes.timeline import Timeline
 from store.db.database import NeedsLock
 from store.intake.waiting import unseen
 from store.journal import forecast
+from store.journal.covering import outstaying
 from store.journal.turns import Counts, take_turn
 from streams.processing.batch import Batch
 from streams.records import Record
@@ -39,6 +40,8 @@ def reserve(batch: Batch, records: Sequence[Record]) -> None:
     """Give the batch its turn and move its clock on, or else raise `NeedsLock`."""
     connection, now = batch.connection, max(batch.clock, batch.now)
     if changes_between(batch.timeline, batch.rulebook, batch.clock, now):
+        raise NeedsLock
+    if outstaying(connection, batch.rulebook, batch.clock, now):
         raise NeedsLock
     batch.head.clock = now
     events = [record.event for record in records if not record.problem]
@@ -78,14 +81,7 @@ def _revisions(batch: Batch, new: Sequence[Incident], clears: Sequence[Clear]) -
         return len(triggers_until(*state, since=incident.time, clock=batch.clock, cleared=cleared))
 
     late = [incident for incident in new if incident.ongoing and count(incident, None)]
-    by_id, by_key = defaultdict(list), defaultdict(list)
+    ends = Ends[datetime]()
     for clear in (*clears, *forecast.clears_that_may_end(batch.connection, late)):
-        by_id[clear.incident].append(clear.time)
-        if clear.key:
-            by_key[clear.key, clear.asset].append(clear.time)
-
-    def end(one: Incident) -> datetime | None:
-        keyed = (*by_key[str(one.key), one.asset], *by_key[str(one.key), None]) if one.key else ()
-        return min([*by_id[one.id], *(time for time in keyed if time > one.time)], default=None)
-
-    return sum(count(incident, end(incident)) for incident in late)
+        ends.add(clear.time, clear.incident, clear.key, clear.asset)
+    return sum(count(one, ends.of(one.time, one.id, one.key, one.asset)) for one in late)

@@ -24,6 +24,7 @@ from agent.events import (
 from agent.modes.signal_rules import ModeRules
 from agent.modes.timeline import Timeline
 from agent.policy import Policy
+from streams.processing import imports
 from streams.processing.alarms.acknowledging import take_acknowledgements
 from streams.processing.alarms.episodes import Episodes
 from streams.processing.alarms.notes import take_carried_notes, take_notes, take_waiting_notes
@@ -57,6 +58,7 @@ class Steps:
         """Apply the records in order, then advance the clock to at least `clock`, if given."""
         batch, decider = self._batch, self._decider
         bound_old_rulings(batch, self._policy)
+        records = imports.admit(batch, records)
         edits: list[tuple[Record, Any]] = []
         in_order: list[tuple[int, Record, Any]] = []
         for place, record in enumerate(records):
@@ -73,6 +75,7 @@ class Steps:
         # 1. Mode changes, signals and clears hold for the whole batch, wherever they stand in it.
         before, size = batch.timeline, batch.head.size
         take_checked(batch, edits, partial(edit_timeline, batch, self._policy))
+        imports.gave_changes(batch, [event for _, event in edits], size)
         now = max(batch.clock, batch.now) if self._wall_clock else batch.clock
         by_rules, faults, clock = follow_signals(batch, self._mode_rules, records, now, clock)
         edit_timeline(batch, self._policy, by_rules)
@@ -96,6 +99,7 @@ class Steps:
             self._follow([clock])
             self._take_waiting_labels()
         self._episodes.keep_up()
+        imports.retell(batch, decider)
 
     def revise(self, numbers: Sequence[int], before: Timeline, since: datetime) -> None:
         """Make revisions that an earlier batch has put off."""
@@ -125,7 +129,9 @@ class Steps:
         elif step is Ruling:
             take_checked(batch, given, partial(take_rulings, batch, decider))
         else:
-            take_checked(batch, given, partial(take_retractions, batch, self._policy))
+            take_back = partial(imports.take_back, batch, decider)
+            retract = partial(take_retractions, batch, self._policy, take_back=take_back)
+            take_checked(batch, given, retract)
 
     def _follow(self, times: list[datetime]) -> None:
         """Move the clock to the latest time, ignoring future ones from a source's wrong clock."""

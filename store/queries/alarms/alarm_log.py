@@ -19,6 +19,7 @@ from store.db.packing import from_json
 from store.db.schema import decisions, incidents, ongoing, seals
 from store.db.sql import within
 from store.journal.decisions import IS_LATEST
+from store.journal.withdrawn import COUNTS
 
 _d, _i, _o = decisions.c, incidents.c, ongoing.c
 _ROWS_AT_ONCE = 2000
@@ -27,11 +28,13 @@ _ALARMS = (
     select(_i.time, _i.asset, _i.key, _i.text, _i.ongoing, _o.cleared_at, _i.stated_mode)
     .add_columns(_PASSED_ON)
     .select_from(incidents.outerjoin(ongoing, _o.incident == _i.number))
+    .where(COUNTS)
     .order_by(_i.time)
 )
 _NEWEST_IS_LIVE = (
     select(seals.c.live)
     .join_from(incidents, seals, seals.c.number == _i.seal)
+    .where(COUNTS)
     .order_by(_i.time.desc())
     .limit(1)
 )
@@ -42,6 +45,7 @@ _JUDGED = (
     .add_columns(_i.ongoing, _o.cleared_at, IS_LATEST, _d.priority)
     .join_from(decisions, incidents, _i.number == _d.incident)
     .outerjoin(ongoing, _o.incident == _i.number)
+    .where(COUNTS)
     .order_by(_WHEN, _d.number)
 )
 
@@ -52,7 +56,8 @@ def logged_period(connection: Connection) -> Period | None:
     A live feed goes on until now. An import ends with its last alarm or clear, although a service
     has long since moved the clock on.
     """
-    first, last = (connection.scalar(select(end(_i.time))) for end in (func.min, func.max))
+    times = select(_i.time).where(COUNTS).limit(1)
+    first, last = (connection.scalar(times.order_by(way)) for way in (_i.time, _i.time.desc()))
     if not (first and last):
         return None
     end = Head.load(connection).clock or last

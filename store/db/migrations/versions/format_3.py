@@ -18,6 +18,7 @@ _BYTEWISE = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 def upgrade() -> None:
     _give_priorities()
+    _add_imports()
     _tag_episodes()
     op.add_column("rejects", sa.Column("origin", _BYTEWISE))
     only = sa.text("origin IS NOT NULL")
@@ -33,6 +34,36 @@ def upgrade() -> None:
         *(sa.Column(name, _BYTEWISE, primary_key=True) for name in ("kind", "period")),
         sa.Column("start", _BYTEWISE, nullable=False),
         sa.Column("count", sa.BigInteger, nullable=False),
+        sqlite_with_rowid=False,
+    )
+
+
+def _add_imports() -> None:
+    op.add_column("head", sa.Column("recounts", sa.BigInteger, nullable=False, server_default="0"))
+    assumed = sa.Column("assumed", sa.Boolean, nullable=False, server_default=sa.false())
+    op.add_column("ongoing", assumed)
+    only = sa.text("assumed")
+    op.create_index("ongoing_assumed", "ongoing", ["key"], sqlite_where=only, postgresql_where=only)
+    op.create_table(
+        "withdrawn",
+        sa.Column("name", _BYTEWISE, primary_key=True),
+        sa.Column("number", sa.BigInteger, primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "imports",
+        sa.Column("id", _BYTEWISE, primary_key=True),
+        sa.Column("files", sa.Text, nullable=False),
+        sa.Column("taken_by", sa.Text),
+        *(sa.Column(name, _BYTEWISE, nullable=False) for name in ("time", "first", "last")),
+        sa.Column("assumed_end", _BYTEWISE),
+        sa.Column("retraction", sa.BigInteger),
+    )
+    op.create_table(
+        "import_rows",
+        sa.Column("name", _BYTEWISE, primary_key=True),
+        *(sa.Column(name, sa.BigInteger, primary_key=True) for name in ("last", "first")),
+        sa.Column("giver", _BYTEWISE, primary_key=True),
         sqlite_with_rowid=False,
     )
 
