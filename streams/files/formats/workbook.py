@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import IO
+from xml.parsers import expat
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
@@ -16,7 +17,19 @@ from streams.files.formats.raw_file import RawFile
 from streams.files.formats.table import Header, Row, Table, find_header, is_blank
 
 # `zipfile` raises a RuntimeError for a password, and for a way of packing that it does not know.
-_DAMAGE = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+_DAMAGE = (
+    CalamineError,
+    expat.ExpatError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
+_TOO_MANY_CELLS = (
+    f"past the limit of {limits.SHEET_CELLS:,} cells: "
+    "delete any stray cell, or save the table as CSV"
+)
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]{0,150}>')
 
 
@@ -71,6 +84,9 @@ def _check_size(source: RawFile, file: IO[bytes]) -> None:
             for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
                 with archive.open(name) as sheet:
                     _check_extent(source, sheet)
+            if "content.xml" in archive.namelist():
+                with archive.open("content.xml") as content:
+                    _OpenDocumentSize(source).check(content)
     else:
         _check_bytes(source, source.unpacked_size)
     file.seek(0)
@@ -88,9 +104,60 @@ def _check_extent(source: RawFile, sheet: IO[bytes]) -> None:
     width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(column)))
     if width * row > limits.SHEET_CELLS:
         raise source.error(
-            f"has a sheet that reaches column {column.decode()} and row {row:,}, past the limit "
-            f"of {limits.SHEET_CELLS:,} cells: delete any stray cell, or save the table as CSV"
+            f"has a sheet that reaches column {column.decode()} and row {row:,}, {_TOO_MANY_CELLS}"
         )
+
+
+class _OpenDocumentSize:
+    """Refuse what would be too large once its repeats are written out, as they are in memory.
+
+    All the sheets are held at once, so they count together.
+    """
+
+    def __init__(self, source: RawFile) -> None:
+        self._source = source
+        self._earlier = self._bytes = 0
+        self._width = self._height = self._held = 0  # These are of the present sheet.
+        self._row = self._row_repeats = self._column = self._blanks = self._copies = 0
+
+    def check(self, content: IO[bytes]) -> None:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = self._start
+        parser.CharacterDataHandler = lambda text: self._add_text(len(text))
+        while chunk := content.read(2**20):
+            parser.Parse(chunk)
+        parser.Parse(b"", True)
+
+    def _start(self, name: str, given: dict[str, str]) -> None:
+        if name in ("table:table-cell", "table:covered-table-cell"):
+            self._add_cell(given, abs(int(given.get("table:number-columns-repeated", 1))))
+        elif name == "table:table-row":
+            self._row_repeats = abs(int(given.get("table:number-rows-repeated", 1)))
+            self._row, self._column, self._blanks = self._row + self._row_repeats, 0, 0
+        elif name == "text:s":
+            self._add_text(abs(int(given.get("text:c", 1))))
+        elif name == "table:table":
+            self._earlier += max(self._width * self._height, self._held)
+            self._width = self._height = self._held = self._row = 0
+
+    def _add_cell(self, given: dict[str, str], repeats: int) -> None:
+        values = [v for name, v in given.items() if name.startswith(("office:", "table:formula"))]
+        # Programs pad a sheet to its edges with blanks, which cost nothing if no cell follows.
+        self._held += self._blanks + (repeats if values else 0)
+        self._column, self._blanks = self._column + repeats, 0 if values else repeats
+        self._copies = max(repeats * self._row_repeats, 1) if values else 0
+        if values:
+            self._width, self._height = max(self._width, self._column), self._row
+        if self._earlier + max(self._width * self._height, self._held) > limits.SHEET_CELLS:
+            raise self._source.error(
+                f"reaches column {self._column:,} and row {self._row:,}, {_TOO_MANY_CELLS}"
+            )
+        self._add_text(sum(map(len, values)))
+
+    def _add_text(self, characters: int) -> None:
+        self._bytes += characters * self._copies
+        if self._bytes > limits.WORKBOOK_BYTES:
+            _check_bytes(self._source, self._bytes)
 
 
 def _check_bytes(source: RawFile, size: int) -> None:
