@@ -53,7 +53,7 @@ class MqttSettings(SignedInSource):
             address, self.protocol, self.keepalive_seconds, tls, self.username, self.secret()
         )
         mapping = FileMapping(timezone=site.timezone)
-        return MqttSource(self.name, broker, self.topics, mapping, self.client_id)
+        return MqttSource(self.name, broker, self.topics, mapping, store, self.client_id)
 
     def _tls(self) -> "ssl.SSLContext":
         import ssl

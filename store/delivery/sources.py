@@ -2,11 +2,11 @@
 
 import json
 import uuid
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, select, union, update
 
 from agent.faults import SourceState, Watched, source_key
 from store.db.database import Store
@@ -19,6 +19,14 @@ _m, _s, _g = source_memory.c, sources.c, source_signals.c
 _IN_TURN = update(sources).where(_s.name == bindparam("source"), _s.turn == bindparam("given"))
 _ADD_RECORDS = _IN_TURN.values(records=_s.records + bindparam("added"))
 _FORGET_KEYS = delete(source_memory).where(_m.source == bindparam("source"), among(_m.key, "keys"))
+_RAISED = (
+    select(incidents.c.id, incidents.c.key, incidents.c.asset)
+    .join_from(ongoing, incidents, incidents.c.number == ongoing.c.incident)
+    .where(ongoing.c.cleared_at.is_(None))
+)
+_UNCLEARED = union(
+    _RAISED.where(among(incidents.c.id, "ids")), _RAISED.where(among(ongoing.c.key, "keys"))
+)
 
 
 class Turn(NamedTuple):
@@ -26,6 +34,12 @@ class Turn(NamedTuple):
 
     source: str
     given: str
+
+
+class Raised(NamedTuple):
+    id: str
+    key: str | None
+    asset: str
 
 
 def lease_name(source: str) -> str:
@@ -104,6 +118,14 @@ def states(store: Store) -> list[SourceState]:
         rows = connection.execute(select(*columns).order_by(_s.name)).all()
         holders = leases.holders(store) if rows else {}
     return [SourceState._make([*row, holders.get(lease_name(row.name))]) for row in rows]
+
+
+def uncleared(
+    connection: Connection, ids: Iterable[str | None] = (), keys: Iterable[str | None] = ()
+) -> list[Raised]:
+    """Return the ongoing incidents with one of these ids or keys that have had no clear."""
+    given = {"ids": set(filter(None, ids)), "keys": set(filter(None, keys))}
+    return [Raised(*row) for row in connection.execute(_UNCLEARED, given)]
 
 
 def open_faults(connection: Connection, name: str) -> dict[str, datetime]:

@@ -1,1 +1,1 @@
-"""MQTT as a source: topics, payloads, telling repeats from news, and the connection."""
+"""MQTT as a source: topics, payloads, trust, repeats, losses and the connection."""

@@ -88,6 +88,12 @@ class Connection:
                 raise SituateError(f"the broker refused the subscription to {one}: {reason}")
         return [one for one, reason in granted.items() if reason.value == 0]
 
+    def ask_for_retained(self, filters: Sequence[str], *, and_leave: bool = False) -> None:
+        """Subscribe without waiting, which makes the broker send what it retains."""
+        self._client.subscribe([(one, 1) for one in filters])
+        if and_leave:
+            self._client.unsubscribe(list(filters))
+
     def receive(self, seconds: float) -> list[Message]:
         """Return what is ready, after waiting this long at most for the first message."""
         self._exchange(0 if self._arrived else seconds)

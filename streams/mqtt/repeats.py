@@ -39,7 +39,9 @@ class Repeats:
 
     def __init__(self, memory: Mapping[str, Any], now: float, *, resumed: bool) -> None:
         """`resumed` says that the broker has kept the session since the last connection."""
-        self._resumed, self._replaying = resumed, False
+        self.has_missed = not resumed
+        """Whether messages at QoS 1 are known to have been lost."""
+        self._replaying = False
         self._topics = {key: list(seen) for key, seen in memory.items() if key.startswith(_TOPIC)}
         keys = sorted(key for key in memory if key.startswith(_BATCH))
         self._batches = deque(_Batch(key, memory[key], now) for key in keys if resumed)
@@ -56,20 +58,26 @@ class Repeats:
         """
         if not message.qos:
             return False
-        mark = f"{message.packet}:{_hash(message.topic.encode(), message.payload)}"
+        mark = f"{message.packet}:{short_hash(message.topic.encode(), message.payload)}"
         self._replaying = (message.duplicate or self._replaying) and mark in self._earlier
         self._earlier.discard(mark)
         self._marks.append(mark)
         return self._replaying
 
-    def is_known(self, message: Message) -> bool:
-        """Return whether a retained message has been taken before."""
-        seen, payload = self._topics.get(_topic_key(message), []), _hash(message.payload)
+    def is_latest(self, message: Message) -> bool:
+        """Return whether a retained message has the payload that its topic had last."""
+        return short_hash(message.payload) in self._topics.get(_topic_key(message), [])[-1:]
+
+    def is_outdated(self, message: Message) -> bool:
+        """Return whether a retained message seems to have been followed by ones not retained."""
+        seen = self._topics.get(_topic_key(message), [])
         # Only a kept session at QoS 1 would have been told if an older payload had come back.
-        return payload in (seen if self._resumed and message.qos else seen[-1:])
+        return (
+            bool(message.qos) and not self.has_missed and short_hash(message.payload) in seen[:-1]
+        )
 
     def note_payload(self, message: Message) -> None:
-        key, payload = _topic_key(message), _hash(message.payload)
+        key, payload = _topic_key(message), short_hash(message.payload)
         seen = self._topics.pop(key, [])
         if seen[-1:] != [payload]:
             seen = [*(one for one in seen if one != payload), payload][-_RECENT_PAYLOADS:]
@@ -94,8 +102,8 @@ class Repeats:
 
 
 def _topic_key(message: Message) -> str:
-    return _TOPIC + _hash(message.topic.encode())
+    return _TOPIC + short_hash(message.topic.encode())
 
 
-def _hash(*parts: bytes) -> str:
+def short_hash(*parts: bytes) -> str:
     return blake2b(b"\0".join(parts), digest_size=10).hexdigest()

@@ -2,16 +2,20 @@
 
 import logging
 import time
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from agent.errors import SituateError
-from agent.events import Signal
+from agent.events import Clear, Incident, Signal
 from agent.faults import Origin, Watched, gap
+from agent.modes.signal_rules import shown
 from agent.values import clean
 from store.db.database import Connection, StoreUnavailable
 from store.delivery import sources
 from store.delivery.sources import Turn
+from store.intake.standing import latest_clears
+from streams.processing.batch import Batch
 from streams.processing.processor import Processor
 from streams.records import Record, coming_from, event_record
 from streams.runtime.duties import Duty, why
@@ -80,7 +84,7 @@ class SourceReader(Duty):
         coming_from(Origin(self._watched.name, self._watched.asset), reading.records)
         # A reject is no sign of life.
         self._heard |= any(r.event for r in reading.records) if reading.records else reading.heard
-        if reading.records or reading.standing or reading.gap:
+        if reading.records or reading.standing or reading.doubted or reading.gap:
             while not self._process(reading):
                 pass
         elif reading.remember or time.monotonic() >= (self._next_beat or 0):
@@ -99,7 +103,7 @@ class SourceReader(Duty):
                     return False
                 # A revision that was put off would be made live, and so would page.
                 batch.live = batch.may_put_off = False
-            records = [*reading.records, *self._restored(batch.connection, reading)]
+            records = [*reading.records, *self._restored(batch, reading)]
             if reading.gap:
                 missed = gap(batch.now, self._watched, reading.gap)
                 records.append(event_record(missed, self._watched.name))
@@ -108,11 +112,22 @@ class SourceReader(Duty):
             sources.note_signals(batch.connection, self._watched.name, _signals(records))
         return True
 
-    def _restored(self, connection: Connection, reading: Reading) -> list[Record]:
-        if not reading.standing:
+    def _restored(self, batch: Batch, reading: Reading) -> list[Record]:
+        """Return what the source says of the present, where the store says otherwise."""
+        if not (reading.standing or reading.doubted):
             return []
-        current = sources.signals_of(connection, self._watched.name) | _signals(reading.records)
-        return [record for record in reading.standing if _signals([record]) - current]
+        given = _signals(reading.records)
+        current = sources.signals_of(batch.connection, self._watched.name) | given
+        signals = [record for record in reading.standing if _signals([record]) - current]
+        signals += [r for r in reading.doubted if _signals([r]) - given and self._sets_no_mode(r)]
+        return signals + _reopened(batch, [*reading.doubted, *reading.standing], reading.records)
+
+    def _sets_no_mode(self, record: Record) -> bool:
+        signal, rules = record.event, self._processor.mode_rules
+        assert isinstance(signal, Signal)
+        reading = rules.reading(signal.name).values() if rules else ()
+        modes = {rule.mode_of(shown(signal.value)) for rule in reading}
+        return modes <= {None, self._processor.policy.default_mode}
 
     def _note(self, connection: Connection, reading: Reading) -> None:
         now, name = self._processor.now(), self._watched.name
@@ -138,6 +153,28 @@ class SourceReader(Duty):
         # If this cannot be stored, the source is still found to be down when its beats stop.
         with suppress(StoreUnavailable), self._store.transaction() as connection:
             sources.note(connection, self._turn, connected=False, problem=problem, warning=None)
+
+
+def _reopened(batch: Batch, active: Sequence[Record], news: Sequence[Record]) -> list[Record]:
+    """Return a raise for each active alarm that is not open, as after a clear by hand."""
+    alarms = {(e.key, e.asset): (r, e) for r in active if type(e := r.event) is Incident and e.key}
+    if not alarms:
+        return []
+    changed = {(e.key, e.asset) for r in news if isinstance(e := r.event, Incident | Clear)}
+    for one in sources.uncleared(batch.connection, keys=(key for key, _ in alarms)):
+        if (one.key, one.asset) in alarms:
+            batch.confirmed.add(one.id)
+            changed.add((one.key, one.asset))
+    ended = [alarms[tag] for tag in alarms if changed.isdisjoint([tag, (tag[0], None)])]
+    clears = latest_clears(batch.connection, [str(one.key) for _, one in ended]) if ended else {}
+    raises = []
+    for record, incident in ended:
+        # A repeat may bear the time of the first raise, whose incident is closed for good.
+        is_stale = (cleared := clears.get(str(incident.key))) and incident.time <= cleared
+        again = vars(incident) | {"time": batch.now if is_stale else incident.time}
+        del again["id"]
+        raises.append(replace(record, event=Incident(**again)))
+    return raises
 
 
 def _signals(records: Iterable[Record]) -> set[str]:

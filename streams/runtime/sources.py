@@ -26,7 +26,9 @@ class Reading:
     history: bool = False
     """Whether the records are from before the source was first read, and so page nobody."""
     standing: Sequence[Record] = ()
-    """Signals given before, dated now. Each counts only if the source's loss has ended it."""
+    """Signals and active alarms given before. Each counts only if the store has ended it since."""
+    doubted: Sequence[Record] = ()
+    """Signals and active alarms that may be out of date. Each counts if it can silence nothing."""
     gap: str | None = None
     """Why some input may be lost for good. This raises a one-off incident."""
     warning: str | None = None

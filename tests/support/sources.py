@@ -11,6 +11,8 @@ from store.journal.ongoing import IS_OPEN
 from streams.runtime.reading import SourceReader
 from streams.views.sources import source_views
 
+UNREAD = "Situate cannot use this from "
+
 
 def reader_of(processor, source, name="plant", down=30, silent=None):
     return SourceReader(processor, source, Watched(name, f"situate/sources/{name}", down, silent))
@@ -38,6 +40,11 @@ def still_open(store):
     query = select(incidents.c.text).join(ongoing, ongoing.c.incident == incidents.c.number)
     with store.read() as connection:
         return sorted(connection.scalars(query.where(IS_OPEN)))
+
+
+def unread(store):
+    """Return what the open incidents for rejects say, after their first words."""
+    return [text.removeprefix(UNREAD) for text in still_open(store) if text.startswith(UNREAD)]
 
 
 def rejected(store):

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from agent.errors import SituateError
 from agent.events import event_types_for
-from streams.files.drafts import OUTAGE_MODE, Finisher
+from streams.files.drafts import OUTAGE_MODE, Finisher, StateRecord
 from streams.files.formats import limits
 from streams.files.formats.cells import DecimalMark, as_written
 from streams.files.formats.delimited import (
@@ -212,6 +212,11 @@ class LineReader:
                 header = self.layout.header
                 self._readers = mapping, _Rows(self._name, header, mapping, self._purpose)
         return self._readers[1]
+
+
+def standing_rows(records: Iterable[Record]) -> list[Record]:
+    """Return the rows that say that an alarm is still active."""
+    return [one for one in records if isinstance(one, StateRecord) and one.state == "standing"]
 
 
 @dataclass

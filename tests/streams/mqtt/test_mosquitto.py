@@ -13,14 +13,12 @@ import pytest
 
 from agent.errors import SituateError
 from scripts.mosquitto import DURABLE
-from situate.settings import load_settings
 from tests.support.commands import SITUATE, environment
 from tests.support.live import ASSET, at, incident, mode, on_both, send
-from tests.support.mqtt import publish
+from tests.support.mqtt import drained, publish
 from tests.support.programs import program
 from tests.support.services import wait_until
 from tests.support.sources import (
-    reader_of,
     rejected,
     step_until,
     texts,
@@ -28,34 +26,6 @@ from tests.support.sources import (
 
 PROTOCOLS = ("3.1.1", "5")
 each_protocol = pytest.mark.parametrize("protocol", PROTOCOLS)
-
-
-@pytest.fixture
-def connect(live, broker):
-    """Return a function that gives a reader that has subscribed, as after a restart."""
-    readers = []
-
-    def connected(**given):
-        for reader in readers:
-            reader.close()
-        section = {"name": "plant", "url": broker.url, "topics": ["plant1/#"]} | given
-        settings = load_settings(mqtt=[section])
-        readers.append(reader := reader_of(live, settings.mqtt[0].build(settings, live.store)))
-        for _ in range(3 if len(readers) == 1 else 2):
-            reader.step()
-        return reader
-
-    yield connected
-    for reader in readers:
-        reader.close()
-
-
-def drained(reader, broker, store, **options):
-    """Return the texts stored, once a last message has come through behind all the others."""
-    last = f"last {time.monotonic()}"
-    publish(broker, "plant1/last", last, **options)
-    step_until(reader, lambda: last in texts(store))
-    return [text for text in texts(store) if not text.startswith("last ")]
 
 
 @each_protocol
@@ -114,10 +84,11 @@ def test_a_retained_mode_does_not_undo_what_a_person_did_since(connect, broker, 
     broker.start()
     change = {"type": "mode", "mode": "shutdown", "scope": "plant1/unit2"}
     publish(broker, "plant1/mode", change, retain=True)
-    drained(connect(), broker, live.store)
+    topics = [{"topic": "plant1/mode", "types": "mode", "scope": "plant1"}, "plant1/#"]
+    drained(connect(topics=topics), broker, live.store)
     assert live.timeline().in_force(ASSET, live.now()).change.mode == "shutdown"
     send(live, mode("startup"))
-    drained(connect(), broker, live.store)
+    drained(connect(topics=topics), broker, live.store)
     assert live.timeline().in_force(ASSET, live.now()).change.mode == "startup"
 
 

@@ -25,7 +25,7 @@ TOPICS = st.lists(st.sampled_from("ab"), min_size=1, max_size=3)
 def read(payload, topic="site/u2/p7", **section):
     subscription = Subscription(**{"topic": "site/{unit}/{tag}"} | section)
     payloads = Payloads("plant", [subscription], FileMapping(timezone="Europe/Berlin"))
-    return payloads.read(topic, payload, 1, NOW)
+    return payloads.read(topic, payload, 1, NOW)[1]
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_a_plain_payload_can_be_the_state_of_an_alarm():
         (b'{"text": "cut', "bad_json"),
         (b'[{"text": "cut', "bad_json"),
         (b"\xff\xfe", "bad_encoding"),
-        (b"", "empty"),
+        (b" ", "empty"),
         (b"x" * 2_000_000, "too_large"),
         (b'{"text": "a", "time": "soon"}', "invalid"),
     ],
@@ -116,6 +116,9 @@ def test_only_a_delivery_that_may_be_unacknowledged_is_taken_for_a_repeat():
         ({"topics": []}, "at least one topic"),
         ({"topics": ["a/#/b"]}, "# the last"),
         ({"topics": [{"topic": "a/+", "asset": "{unit}"}]}, "{unit} is not a level"),
+        ({"topics": ["spBv1.0/#"]}, "Sparkplug B is binary"),
+        ({"topics": [{"topic": "a", "types": ["modes"]}]}, "'modes' is not one of"),
+        ({"topics": [{"topic": "a", "scope": "{unit}"}]}, "{unit} is not a level"),
         ({"ca_file": "ca.pem"}, "mqtts://"),
         ({"url": "mqtts://127.0.0.1", "ca_file": "ca.pem"}, "ca.pem cannot be read"),
         ({"password": "secret"}, "needs a username"),
