@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select, union, update
 
-from agent.faults import SourceState, Watched, source_key
+from agent.faults import SourceState, Watched
 from store.db.database import Store
 from store.db.schema import incidents, ongoing, source_memory, source_signals, sources, stamp
 from store.db.sql import among, insert_new_rows, insert_rows
@@ -128,11 +128,11 @@ def uncleared(
     return [Raised(*row) for row in connection.execute(_UNCLEARED, given)]
 
 
-def open_faults(connection: Connection, name: str) -> dict[str, datetime]:
-    """Return the id and time of each open incident that says that this source is lost."""
+def open_faults(connection: Connection, key: str) -> dict[str, datetime]:
+    """Return the id and time of each open incident with this key."""
     query = (
         select(incidents.c.id, incidents.c.time)
         .join_from(ongoing, incidents, incidents.c.number == ongoing.c.incident)
-        .where(ongoing.c.key == source_key(name), IS_OPEN)
+        .where(ongoing.c.key == key, IS_OPEN)
     )
     return dict(connection.execute(query).all())

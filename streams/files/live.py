@@ -4,14 +4,18 @@ import io
 import select
 import time
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import IO, cast
 
+from agent.faults import Origin
+from streams.arrival import arrived_at
 from streams.files.growing.lines import Lines, codec_of
 from streams.files.growing.pairing import LivePairing
 from streams.files.growing.reader import QUOTE_SECONDS, LineReader
 from streams.files.roles.mapping import FileMapping, Purpose
-from streams.records import Record
+from streams.records import Record, coming_from
 
+_ORIGIN = Origin.named("stdin")
 _CHUNK = 256 * 1024
 _BATCH_BYTES = 16 * 1024 * 1024
 
@@ -35,16 +39,19 @@ def live_batches(
     while True:
         if idle is not None and _is_ready(stream, idle) is False:
             overdue = reader.has_open_quote and time.monotonic() - heard > QUOTE_SECONDS
-            yield pairing.records(reader.read([], final=True)) if overdue else []
+            with arrived_at(datetime.now(UTC)):
+                records = reader.read([], final=True) if overdue else []
+            yield coming_from(_ORIGIN, pairing.records(records))
             continue
         chunk = cast(io.BufferedReader, stream).read1(_CHUNK)
         held, heard = held + len(chunk), time.monotonic()
         lines = lines or Lines(codec_of(mapping.encoding, chunk))
-        records = reader.read(lines.feed(chunk) if chunk else lines.finish(), final=not chunk)
+        with arrived_at(datetime.now(UTC)):
+            records = reader.read(lines.feed(chunk) if chunk else lines.finish(), final=not chunk)
         batch += map(_with_advice, records)
         full = len(batch) >= size or held > _BATCH_BYTES
         if batch and (not chunk or full or not _is_ready(stream, 0)):
-            yield pairing.records(batch)
+            yield coming_from(_ORIGIN, pairing.records(batch))
             batch, held = [], 0
         if not chunk:
             return

@@ -9,8 +9,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO
 
+from streams.files.growing.lines import codec_of
+
 _TAIL_BYTES = 1024
+_BLOCK = 1024 * 1024
 _DIGITS = re.compile(r"\d+")
+_PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 
 
 @dataclass
@@ -25,6 +29,12 @@ class Place:
     history_tail: str = ""
     drained: bool = False
     """Whether the file was read to its end after it had lost its name."""
+    written: int = 0
+    """When the file was last written, in nanoseconds. A rotated file that is newer is unread."""
+    early: str = ""
+    """A hash of the line at `offset`, if it was taken before it had an ending."""
+    ends_late: bool = False
+    """Whether the writer ends a row only when it starts the next."""
 
     def is_in(self, file: BinaryIO) -> bool:
         if self.offset < self.history:
@@ -35,6 +45,19 @@ class Place:
 def tail_of(file: BinaryIO, offset: int) -> str:
     file.seek(start := max(0, offset - _TAIL_BYTES))
     return sha256(file.read(offset - start)).hexdigest()[:32]
+
+
+def end_of(file: BinaryIO, encoding: str) -> int:
+    """Return where the text ends. Some writers fill a file with zeros in advance."""
+    size = end = os.fstat(file.fileno()).st_size
+    block, unit = _TAIL_BYTES, len("\n".encode(codec_of(encoding, b"")))
+    while end:
+        file.seek(start := max(0, end - block))
+        if (data := file.read(end - start)) != bytes(len(data)):
+            end = start + len(data.rstrip(b"\0"))
+            return min(size, end + -end % unit)  # A wide character may itself end in zeros.
+        end, block = start, _BLOCK
+    return end
 
 
 def inode_of(file: BinaryIO) -> int:
@@ -48,14 +71,30 @@ def opened(path: Path) -> BinaryIO:
 
 def find(path: Path, place: Place) -> Path | None:
     """Return the file that holds this place: the same one under any name, or else a copy."""
-    copy = None
+    holding = {}
     for candidate in (path, *reversed(_rotated(path))):
         with suppress(OSError), opened(candidate) as file:
             if place.is_in(file):
-                if inode_of(file) == place.inode:
-                    return candidate
-                copy = copy or (candidate if place.offset or place.history else None)
-    return copy
+                holding[candidate] = inode_of(file)
+    own = next((one for one, inode in holding.items() if inode == place.inode), None)
+    # The log itself may only look the same, as when it has been emptied and has the same header.
+    if own in (None, path):
+        own = next((one for one in rotated_since(path, place) if one in holding), own)
+    return own or (next(iter(holding), None) if place.offset or place.history else None)
+
+
+def rotated_since(path: Path, place: Place, *, packed: bool = False) -> list[Path]:
+    """Return the log's rotated files that were written after this place was read, oldest first."""
+    stem, suffix = re.escape(path.stem), re.escape(path.suffix)
+    number, date = r"[-_.]\d[-_.T\d]*", r"[-_.]\d{4}[-_.T\d]+"
+    usual = re.compile(rf"{stem}(?:{suffix}{number}|(?:\.\d+|{date}){suffix})")
+    return [
+        other
+        for other, written in _rotated(path).items()
+        if 0 < place.written < written
+        and (other.suffix in _PACKED) == packed
+        and usual.fullmatch(other.stem if packed else other.name)
+    ]
 
 
 def successor(path: Path, file: BinaryIO, read: Collection[int]) -> Path:
@@ -78,8 +117,8 @@ def successor(path: Path, file: BinaryIO, read: Collection[int]) -> Path:
     return next(later, path)
 
 
-def _rotated(path: Path) -> list[Path]:
-    """Return the files beside the log whose names start like its own, oldest first."""
+def _rotated(path: Path) -> dict[Path, int]:
+    """Return the files beside the log whose names start like its own, oldest first, with times."""
     found = {}
     with suppress(OSError):
         for other in path.parent.iterdir():
@@ -87,7 +126,7 @@ def _rotated(path: Path) -> list[Path]:
                 with suppress(OSError):
                     if other.is_file():
                         found[other] = other.stat().st_mtime_ns
-    return sorted(found, key=found.__getitem__)
+    return dict(sorted(found.items(), key=lambda item: item[1]))
 
 
 def _shape(path: Path) -> str:

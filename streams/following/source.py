@@ -1,26 +1,35 @@
 """Read a log as it grows. The place reached is committed with the rows, so none is read twice."""
 
-import os
 import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from math import inf
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from agent.errors import SituateError
+from streams.arrival import arrived_at
 from streams.files.detection import other_format
 from streams.files.growing.lines import Line, Lines, codec_of
 from streams.files.growing.pairing import LivePairing
-from streams.files.growing.reader import QUOTE_SECONDS, Layout, LineReader
+from streams.files.growing.reader import Layout, LineReader
 from streams.files.roles.mapping import FileMapping, Purpose
-from streams.following.place import Place, find, inode_of, opened, successor, tail_of
-from streams.runtime.sources import WAIT_SECONDS, Reading
+from streams.following.place import (
+    Place,
+    end_of,
+    find,
+    inode_of,
+    opened,
+    rotated_since,
+    successor,
+    tail_of,
+)
+from streams.following.reading import CHUNK, Pass, written_at
+from streams.following.series import Series, members
+from streams.runtime.sources import Reading
 
-GRACE_SECONDS = 1.0
-"""How long a rotated file must have been still before it is left. Its writer may lag."""
-_CHUNK = 256 * 1024
 _PACKED = (b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -31,18 +40,20 @@ class FollowedFile:
         self.path, self.address = path.absolute(), str(path.absolute())
         self.name, self.mapping, self.purpose = str(path), mapping, purpose
 
-    def survey(self) -> Layout:
+    def survey(self, path: Path | None = None) -> Layout:
         """Return what the rows so far prove. Raise if they cannot be read with this mapping."""
-        with self._open(self.path) as file:
-            start = file.read(512)
+        with self._open(path or self._first_file()) as file, arrived_at(written_at(file)):
+            end = end_of(file, self.mapping.encoding)
+            file.seek(0)
+            start = file.read(min(512, end))
             if start.startswith(_PACKED) or other_format(start):
                 raise SituateError(f"{self.name} is not CSV or JSON Lines, so cannot be followed")
 
             def lines() -> Iterator[Line]:
                 cut = Lines(codec_of(self.mapping.encoding, start))
-                for offset in range(0, os.fstat(file.fileno()).st_size, _CHUNK):
+                for offset in range(0, end, CHUNK):
                     file.seek(offset)
-                    yield from cut.feed(file.read(_CHUNK))
+                    yield from cut.feed(file.read(min(CHUNK, end - offset)))
 
             reader = LineReader(self.name, self.mapping, self.purpose)
             reader.survey(lines)
@@ -50,47 +61,86 @@ class FollowedFile:
 
     def read(self, memory: dict[str, Any]) -> Generator[Reading, None, None]:
         if memory.get("path") != self.address:
-            first = {"path": self.address, "place": asdict(self._first_place())}
+            log = self._first_file()
+            first = {"path": self.address, "place": asdict(self._first_place(log))}
+            first |= self._first_series(log)
             yield Reading(remember=dict.fromkeys(memory) | first)
             memory = first
-        place, pairing = Place(**memory["place"]), LivePairing(memory)
-        layout = Layout(**memory.get("layout", {}))
+        elif "file" not in memory:  # The release that first read it knew of no series.
+            yield Reading(remember=(first := self._first_series(self.path)))
+            memory = memory | first
+        series, pairing = Series(self.path, memory), LivePairing(memory)
+        log, state = Path(memory["file"]), memory
+        while True:
+            place, layout = Place(**state["place"]), Layout(**state.get("layout", {}))
+            place, layout, after = yield from self._follow(log, place, layout, pairing, series)
+            changes = series.leave(log, place.written, _state(place, layout))
+            state, gone = series.enter(log := after)
+            state = _state(*_afresh(place, layout)) | state
+            state.pop("written", None)
+            yield Reading(remember=changes | gone | state | {"file": str(log)})
+
+    def _follow(
+        self, log: Path, place: Place, layout: Layout, pairing: LivePairing, series: Series
+    ) -> Generator[Reading, None, tuple[Place, Layout, Path]]:
+        """Read one name through its rotations, until another file of the series has news."""
         if place.offset < place.history and not layout.format:
             with suppress(_Missing):
-                layout = self.survey()
-
-        path, gap, read = find(self.path, place), None, set()
-        if path is None and (place.offset or place.history) and not place.drained:
-            gap = f"The file that had been read to line {place.line:,} is gone, or is packed"
+                layout = self.survey(log)
+        path, read = find(log, place), set[int]()
+        gap = _lost(log, place, is_found=path is not None)
+        name = self.name if log == self.path else str(log)
+        new_reader = partial(LineReader, name, self.mapping, self.purpose)
         while True:
-            with self._open(path or self.path) as file:
-                if path is None:
-                    place, layout = Place(inode_of(file)), replace(layout, format=None)
+            if is_new := path is None:
+                path = next(iter(rotated_since(log, place)), log)
+            if path == log and not log.exists() and (other := series.waiting(log)):
+                yield Reading(gap=gap)
+                return place, layout, other
+            with self._open(path or log) as file:
+                if is_new:
+                    place, layout = _afresh(place, layout)
                 place.inode, place.drained = inode_of(file), False
                 read.add(place.inode)
-                reading = _Pass(self, file, place, layout, pairing)
+                reading = Pass(new_reader, self.mapping.encoding, file, place, layout, pairing)
                 yield replace(reading.take([]), gap=gap)
-                yield from reading.until_rotated()
+                yield from reading.until(partial(_is_over, log, file, series))
                 layout, gap = reading.layout, None
                 if reading.was_emptied:  # Its last rows may be in a copy.
-                    path, read = find(self.path, place), set()
+                    path, read = find(log, place), set()
                     continue
-                after = successor(self.path, file, read)
-            if after == self.path:
-                read.clear()
-                yield Reading(remember={"place": asdict(replace(place, drained=True))})
-                # Some programs add to a log by replacing it with a longer copy.
-                path = after if find(self.path, place) == after else None
-            else:
-                path, place, layout = after, Place(0), replace(layout, format=None)
+                after = successor(log, file, read)
+            if after != log:
+                path, (place, layout) = after, _afresh(place, layout)
+                continue
+            read.clear()
+            place.drained = True
+            yield Reading(remember={"place": asdict(place)})
+            # Some programs add to a log by replacing it with a longer copy.
+            path = log if _holds(log, place) else None
+            if path and (other := series.waiting(log)):
+                return place, layout, other
 
-    def _first_place(self) -> Place:
+    def _first_file(self) -> Path:
+        """Return the file that was named if it is there, or else the newest of its series."""
+        return self.path if self.path.exists() else [self.path, *members(self.path)][-1]
+
+    def _first_series(self, log: Path) -> dict[str, Any]:
+        """What the other files hold is history. An older one is read only if it ever grows."""
+        series, found, memory = Series(self.path, {}), members(self.path), {"file": str(log)}
+        for member, written in found.items():
+            if member != log:
+                state = {"place": asdict(self._first_place(member))}
+                memory |= series.leave(member, written * (written <= found.get(log, inf)), state)
+        return memory
+
+    def _first_place(self, path: Path) -> Place:
         try:
-            with self._open(self.path) as file:
-                size = os.fstat(file.fileno()).st_size
-                return Place(inode_of(file), history=size, history_tail=tail_of(file, size))
+            with self._open(path) as file:
+                end = end_of(file, self.mapping.encoding)
+                return Place(inode_of(file), history=end, history_tail=tail_of(file, end))
         except _Missing:  # Whatever is written from now on is news.
-            return Place(0)
+            return Place(0, written=time.time_ns())
 
     def _open(self, path: Path) -> BinaryIO:
         try:
@@ -106,81 +156,34 @@ class _Missing(SituateError):
     """There is no file at the path, as there is none for a moment while a log is rotated."""
 
 
-class _Pass:
-    """The reading of one file, from a place in it. It keeps that place up to date."""
+def _afresh(place: Place, layout: Layout) -> tuple[Place, Layout]:
+    """Return the start of the next file, which may have a new header, or none."""
+    return Place(0, ends_late=place.ends_late), replace(layout, format=None)
 
-    def __init__(
-        self, log: FollowedFile, file: BinaryIO, place: Place, layout: Layout, pairing: LivePairing
-    ) -> None:
-        self._log, self._file, self._place, self._pairing = log, file, place, pairing
-        self._reader = LineReader(log.name, log.mapping, log.purpose, layout)
-        self._lines: Lines | None = None
-        self._seen = replace(place)  # This is ahead of `place` by any unfinished row.
-        self._last = Line(place.line, "", place.offset)
-        self._grew_at = -inf
-        self.was_emptied = False
 
-    @property
-    def layout(self) -> Layout:
-        return self._reader.layout
+def _state(place: Place, layout: Layout) -> dict[str, Any]:
+    return {"place": asdict(place), "layout": asdict(layout)}
 
-    def until_rotated(self) -> Iterator[Reading]:
-        """End when the file has been emptied, or has been replaced and is read to its end."""
-        while self._seen.is_in(self._file):
-            still = time.monotonic() - self._grew_at
-            # This is asked before reading, so that the last rows of the old file are not missed.
-            replaced = still > GRACE_SECONDS and self._is_replaced()
-            if (lines := self._next_lines()) is not None:
-                yield self.take(lines)
-            elif replaced:
-                yield self.take(self._lines.finish() if self._lines else [], final=True)
-                return
-            elif still > QUOTE_SECONDS and self._reader.has_open_quote:
-                yield self.take([], final=True)
-            else:
-                yield Reading(warning=self._waiting_for() if still > QUOTE_SECONDS else None)
-                time.sleep(WAIT_SECONDS / 2)
-        self.was_emptied = True
 
-    def take(self, lines: list[Line], *, final: bool = False) -> Reading:
-        place, reader = self._place, self._reader
-        read = [self._last, *reader.held, *lines]
-        records = self._pairing.records(reader.read(lines, final=final))
-        self._last = last = read[-len(reader.held) - 1]
-        if last.end != place.offset:
-            place.offset, place.line = last.end, last.number
-            place.tail = tail_of(self._file, last.end)
-        changes = {"place": asdict(place), "layout": asdict(reader.layout)}
-        history = place.offset <= place.history and bool(records)
-        return Reading(records, changes | self._pairing.changes(), bool(lines), history)
+def _is_over(log: Path, file: BinaryIO, series: Series) -> bool:
+    """A new file that is still empty does not count: the writer may yet add to the old one."""
+    try:
+        now = log.stat()
+    except FileNotFoundError:
+        return True
+    if now.st_ino == inode_of(file):
+        return series.waiting(log) is not None
+    return bool(now.st_size) or successor(log, file, {inode_of(file)}) != log
 
-    def _next_lines(self) -> list[Line] | None:
-        """Read on, or return None at the end. No one read holds both history and news."""
-        file, seen = self._file, self._seen
-        file.seek(seen.offset)
-        history = self._place.history - seen.offset
-        if not (chunk := file.read(min(_CHUNK, history) if history > 0 else _CHUNK)):
-            return None
-        if self._lines is None:
-            file.seek(0)
-            codec = codec_of(self._log.mapping.encoding, file.read(4))
-            self._lines = Lines(codec, seen.offset, self._place.line)
-        seen.offset += len(chunk)
-        seen.tail, self._grew_at = tail_of(file, seen.offset), time.monotonic()
-        return self._lines.feed(chunk)
 
-    def _is_replaced(self) -> bool:
-        """A new file that is still empty does not count: the writer may yet add to the old one."""
-        try:
-            now = self._log.path.stat()
-        except FileNotFoundError:
-            return True
-        if now.st_ino == self._place.inode:
-            return False
-        after = successor(self._log.path, self._file, {self._place.inode})
-        return bool(now.st_size) or after != self._log.path
+def _lost(log: Path, place: Place, *, is_found: bool) -> str | None:
+    if not is_found and (place.offset or place.history) and not place.drained:
+        return f"The file that had been read to line {place.line:,} is gone, or is packed"
+    packed = rotated_since(log, place, packed=True)
+    return f"{packed[0].name} was packed before it had been read" if packed else None
 
-    def _waiting_for(self) -> str | None:
-        if self._lines and self._lines.is_mid_line:
-            return "its last line has no ending yet, so it is not read"
-        return "none of its lines so far is a header that fits" if self._reader.held else None
+
+def _holds(path: Path, place: Place) -> bool:
+    with suppress(OSError), opened(path) as file:
+        return place.is_in(file)
+    return False

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from agent.errors import SituateError
 from agent.events import Clear, Event, Signal
-from agent.faults import SourceState
+from agent.faults import SourceState, source_key, unread_key
 from store.db.database import Connection
 from store.delivery import sources
 from streams.processing.batch import Batch
@@ -61,7 +61,8 @@ class SourceWatch(Duty):
         with_signals = sources.with_signals(connection) if states else set()
         changes = []
         for source in states:
-            health, faults = source.health(now), sources.open_faults(connection, source.name)
+            health = source.health(now)
+            faults = sources.open_faults(connection, source_key(source.name))
             # After a restart, a source has its usual time to connect and catch up.
             has_had_time = time.monotonic() - self._started >= source.down_seconds
             raises = has_had_time and health in ("down", "silent")
@@ -78,14 +79,15 @@ class SourceWatch(Duty):
 
 
 def forget_source(processor: Processor, name: str) -> None:
-    """Stop watching a source that is gone for good, and clear its incident."""
+    """Stop watching a source that is gone for good, and clear its incidents."""
     with processor.transaction() as batch:
         known = {source.name: source for source in sources.states(processor.store)}
         if name not in known:
             raise SituateError(f"there is no source {name!r}; `situate sources` lists them")
         if known[name].holder:
             raise SituateError(f"{name} is still being read; take it out of the settings first")
-        faults = sources.open_faults(batch.connection, name)
+        faults = sources.open_faults(batch.connection, source_key(name))
+        faults |= sources.open_faults(batch.connection, unread_key(name))
         _apply(processor, batch, _Change(known[name], False, True, faults))
         sources.forget(batch.connection, name)
 

@@ -3,9 +3,12 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from agent.faults import Health
+from agent.faults import UNREAD, Health, unread_key
 from store.db.database import Store
 from store.delivery import sources
+from store.intake.standing import uncleared_keys
+
+_REJECTS = "It has sent records that cannot be used; `situate rejects` lists them"
 
 
 class SourceView(NamedTuple):
@@ -21,10 +24,12 @@ class SourceView(NamedTuple):
 
 
 def source_views(store: Store, now: datetime) -> list[SourceView]:
-    views = []
+    with store.read() as connection:
+        views, unread = [], uncleared_keys(connection, UNREAD)
     for one in sources.states(store):
         state, trouble = one.health(now), one.trouble(now)
         detail = f"It {trouble}" if trouble else one.problem if state == "connecting" else None
+        detail = detail or (_REJECTS if unread_key(one.name) in unread else None)
         facts = (one.records, one.heard_at, one.holder)
         views.append(
             SourceView(one.name, one.kind, one.address, state, detail or one.warning, *facts)

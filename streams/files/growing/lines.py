@@ -1,6 +1,7 @@
 """Cut bytes into whole lines as they arrive, and keep count of where each line ends."""
 
 import codecs
+from copy import copy
 from typing import NamedTuple
 
 from agent.limits import RECORD_BYTES
@@ -39,6 +40,10 @@ class Lines:
     def is_mid_line(self) -> bool:
         return bool(self._unfinished)
 
+    def peek(self) -> Line | None:
+        """Return the unfinished line as it would be if it ended now."""
+        return copy(self)._line(self._unfinished, 0) if self._unfinished else None
+
     def feed(self, chunk: bytes) -> list[Line]:
         """Return the lines that this chunk completes."""
         data, unit = self._unfinished + chunk, len(self._newline)
@@ -72,5 +77,5 @@ class Lines:
             text = raw.decode(self._codec, errors)
         except UnicodeError:
             text = raw.decode(self._codec, "replace")
-        text = text.removeprefix("\ufeff").rstrip("\r")
+        text = text.removeprefix("\ufeff").lstrip("\0").rstrip("\r")
         return Line(self._number, f"{text}\n"[: RECORD_BYTES + 1], self._start)

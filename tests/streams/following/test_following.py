@@ -1,15 +1,20 @@
 """A growing log is read once, through half-written lines, rotation and restarts."""
 
+import gzip
 import json
 import os
+import random
 import shutil
+import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 from agent.errors import SituateError
 from streams.files.roles.mapping import FileMapping
-from streams.following import source
+from streams.following import reading as pace
+from streams.following import series, source
 from streams.following.source import FollowedFile
 
 HEADER = "time,asset,text\n"
@@ -18,8 +23,9 @@ LOG = Path("alarms.csv")
 
 @pytest.fixture(autouse=True)
 def _no_waiting(monkeypatch):
-    monkeypatch.setattr(source, "GRACE_SECONDS", 0)
-    monkeypatch.setattr(source, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(pace, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(pace, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(series, "LOOK_SECONDS", 0)
 
 
 def rows(*texts):
@@ -117,7 +123,7 @@ def test_a_stray_quote_holds_its_row_only_until_the_next_or_for_a_while(log, mon
     assert log.news() == ['"A pump', "b"]
     add(rows('"C pump'))
     assert log.news() == []
-    monkeypatch.setattr(source, "QUOTE_SECONDS", 0)
+    monkeypatch.setattr(pace, "QUOTE_SECONDS", 0)
     assert log.news() == ['"C pump']
 
 
@@ -216,7 +222,8 @@ def test_columns_that_do_not_fit_stop_the_source_and_lose_nothing(follower):
 
 
 def test_the_order_of_dates_is_settled_by_all_the_history_and_remembered(follower, monkeypatch):
-    monkeypatch.setattr(source, "_CHUNK", 2000)
+    for module in (source, pace):
+        monkeypatch.setattr(module, "CHUNK", 2000)
     add(HEADER + "01/02/2026 10:00,a,x\n" * 300 + "13/02/2026 10:00,a,x\n")
     log = follower()
     log.news()
@@ -256,3 +263,147 @@ def test_an_alarm_that_is_raised_and_cleared_in_one_second_ends_across_a_restart
     log.news()
     first, _, ending, again = (record.event for record in log.records)
     assert ending.incident == first.id != again.id
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_log_that_is_filled_with_zeros_in_advance_is_read_as_it_is_written(follower, encoding):
+    LOG.write_bytes(bytes(100_000))
+    with LOG.open("r+b", buffering=0) as file:
+        file.write((HEADER + rows("old")).encode(encoding))
+        log = follower(encoding=encoding)
+        assert (log.news(), log.history) == ([], ["old"])
+        for text in "ab":
+            file.write(rows(text).encode(encoding))
+            assert log.news() == [text]
+            log.stop()
+    assert (log.news(), log.gaps) == ([], [])
+
+
+def test_a_log_that_writes_the_newline_before_each_row_is_not_a_row_behind(follower):
+    add("time,asset,text,key,state")
+    log = follower(columns={"state": "state"})
+    log.news()
+    for row, news in (("high,k,on", "high"), ("high,j,off", "clear"), ("high,k,?", "invalid")):
+        add("\r\n" + rows(row).rstrip())
+        assert log.news() == [news]
+        log.stop()
+        assert log.news() == []
+
+
+def test_a_row_that_stays_unfinished_is_told_but_clears_nothing(follower, monkeypatch):
+    monkeypatch.setattr(pace, "QUOTE_SECONDS", 0)
+    add("time,asset,state,key,text\n")
+    log = follower(columns={"state": "state"})
+    log.news()
+    add(rows("on,k,fire").rstrip())
+    assert log.news() == ["fire"]
+    add(" in the hall\n" + rows("off,k1").rstrip() + ",")
+    assert log.news() == ["fire in the hall"]
+
+
+def written(name, text):
+    """Give the file a time that is later than any before, however coarse the system's clock."""
+    add(text, name)
+    os.utime(name, ns=(now := time.time_ns(), now))
+    time.sleep(0.005)
+
+
+@pytest.mark.parametrize("given", ["alarms-*.csv", "alarms-{}.csv"])
+@pytest.mark.parametrize("days", [("2026-12-31", "2027-01-01"), ("31122026", "01012027")])
+@pytest.mark.parametrize("running", [True, False])
+def test_a_log_that_gets_a_new_name_each_day_is_followed(follower, given, days, running):
+    today, tomorrow = (f"alarms-{day}.csv" for day in days)
+    written(today.replace("31", "30"), HEADER + rows("yesterday"))
+    written(today, HEADER + rows("old"))
+    log = follower(given.format(days[0]))
+    assert (log.news(), log.history) == ([], ["old"])
+    if not running:
+        log.stop()
+    written(today, rows("a"))
+    written(tomorrow, HEADER + rows("b"))
+    written("alarms_unit2.csv", HEADER + rows("another log"))
+    assert log.news() == ["a", "b"]
+    written(today, rows("late"))
+    assert log.news() == ["late"]
+    log.stop()
+    Path(today).unlink()
+    written(tomorrow, rows("c"))
+    assert (log.news(), log.history) == (["c"], ["old"])
+
+
+def test_a_series_may_start_with_no_file(follower):
+    log = follower("alarms-*.csv")
+    with pytest.raises(SituateError, match="No such file"):
+        log.news()
+    written("alarms-monday.csv", HEADER + rows("first"))
+    assert (log.news(), log.gaps) == (["first"], [])
+
+
+def rotate(how, keep=9, pack_from=9):
+    """Do as logrotate does."""
+    for number in range(9, 0, -1):
+        for old in Path().glob(f"alarms.csv.{number}*"):
+            new = old.rename(old.name.replace(str(number), str(number + 1)))
+            if number >= keep:
+                new.unlink()
+            elif number + 1 >= pack_from and new.suffix != ".gz":
+                Path(f"{new}.gz").write_bytes(gzip.compress(new.read_bytes()))
+                shutil.copystat(new, f"{new}.gz")
+                new.unlink()
+    if how == "copy":
+        shutil.copy2(LOG, "alarms.csv.1")
+        LOG.write_text("")
+    else:
+        renamed()
+    written(LOG, HEADER)
+
+
+@pytest.mark.parametrize("how", ["copy", "rename"])
+@pytest.mark.parametrize("start", [HEADER, HEADER + rows("old")], ids=["header", "rows"])
+@pytest.mark.parametrize("oldest", [{}, {"keep": 1}, {"pack_from": 2}], ids=str)
+def test_after_two_rotations_each_row_is_read_or_is_in_a_gap(follower, how, start, oldest):
+    written(LOG, start)
+    log = follower()
+    log.news()
+    log.stop()
+    for text in "ab":
+        written(LOG, rows(text))
+        rotate(how, **oldest)
+    written(LOG, rows("c"))
+    assert log.news() == (["b", "c"] if oldest else ["a", "b", "c"])
+    if start != HEADER or "keep" not in oldest:  # A deleted file leaves no trace of its rows.
+        assert len(log.gaps) == len(oldest)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_mix_of_rows_rotations_and_stops_loses_and_doubles_nothing(follower, seed):
+    chance, wanted, read = random.Random(seed), [], []
+    how = chance.choice(["copy", "rename"])
+    written(LOG, HEADER)
+    log = follower()
+    log.news()
+    for _ in range(4):
+        if chance.random() < 0.7:
+            log.stop()
+        for _ in range(chance.randrange(5)):
+            if chance.random() < 0.4:
+                rotate(how)
+            else:
+                wanted.append(f"row {len(wanted)}")
+                written(LOG, rows(wanted[-1]))
+        read += log.news()
+    assert (read, log.gaps) == (wanted, [])
+
+
+def test_a_rows_arrival_settles_its_date_and_its_hour(follower):
+    arrival = datetime(2026, 10, 25, 0, 31, tzinfo=UTC).timestamp()
+    add(HEADER)
+    log = follower(timezone="Europe/Berlin")
+    log.news()
+    for row, seconds in (("2026-10-25 02:30", 0), ("2026-10-25 02:30", 3600), ("02/11/2026", 7e5)):
+        log.stop()
+        add(f"{row},pump7,tripped\n")
+        os.utime(LOG, (arrival + seconds,) * 2)
+        log.news()
+    times = [f"{record.event.time:%m-%d %H:%M}" for record in log.records]
+    assert times == ["10-25 00:30", "10-25 01:30", "11-01 23:00"]

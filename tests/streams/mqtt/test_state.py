@@ -75,7 +75,7 @@ def test_a_retained_state_that_came_back_unseen_is_taken(plant, lost, is_on):
         plant.caught_up()
     assert plant.state() == (not is_on, is_on)
     plant.reader.close()
-    publish(plant.broker, "plant1/noise", *["noise"] * (0 if "QoS" in lost else 9))
+    publish(plant.broker, "plant1/noise", *["noise"] * (1 if "QoS" in lost else 9))
     plant.say(*states[0], retain=True, qos=0 if "QoS" in lost else 1)
     plant.restart()
     assert plant.state() == (is_on, not is_on)
