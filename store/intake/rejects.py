@@ -70,7 +70,8 @@ def waiting_rejects(connection: Connection) -> Iterator[KeptReject]:
 def last_from(connection: Connection, origin: str) -> datetime | None:
     """Return when a live source last gave a reject."""
     query = select(_r.received_at).where(_r.origin == origin).order_by(_r.number.desc())
-    return connection.scalar(query.limit(1))
+    last: datetime | None = connection.scalar(query.limit(1))
+    return last
 
 
 def origins_waiting(connection: Connection) -> set[str]:

@@ -62,8 +62,8 @@ class FollowedFile:
     def read(self, memory: dict[str, Any]) -> Generator[Reading, None, None]:
         if memory.get("path") != self.address:
             log = self._first_file()
-            first = {"path": self.address, "place": asdict(self._first_place(log))}
-            first |= self._first_series(log)
+            first = self._first_series(log)
+            first |= {"path": self.address, "place": asdict(self._first_place(log))}
             yield Reading(remember=dict.fromkeys(memory) | first)
             memory = first
         elif "file" not in memory:  # The release that first read it knew of no series.

@@ -17,7 +17,8 @@ _BURST = 20  # Fewer messages than this in a row cannot have filled a queue and 
 
 class Numbering:
     def __init__(self, memory: Mapping[str, Any], *, resumed: bool, usable: bool) -> None:
-        self._last, self._in_order = memory.get("packet", (0, False)) if resumed else (0, False)
+        last, in_order = memory.get("packet", (0, False)) if resumed else (0, False)
+        self._last, self._in_order = int(last), bool(in_order)
         self._usable, self._is_first = usable, True
         self._run = _BURST - 1 if resumed else 0  # Any backlog may have been cut short.
 

@@ -85,7 +85,7 @@ class _TopicReader:
         objects = self._objects_in(payload)
         if isinstance(objects, Problem):
             return [bad_record(payload, self._name, number, *objects)]
-        records = []
+        records: list[Record] = []
         for data in objects:
             self._take_as_a_device_means_it(data)
             if not self._has_time(data):

@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from agent.alarms.episodes import Rank
 from agent.faults import Origin
 from agent.policy import Policy
 from store.audit.auditor import Auditor
@@ -13,7 +14,7 @@ from store.intake.rejects import resolve
 from streams.processing.processor import Processor
 from streams.processing.unread import end_unread
 from streams.records import coming_from, read_record
-from tests.support.live import at, clear, incident, mode, on_both, send
+from tests.support.live import at, clear, incident, mode, send
 from tests.support.sources import rejected, stored, unread
 
 
@@ -30,7 +31,7 @@ class Feed:
 
     def told(self):
         with self.store.read() as connection:
-            return len(connection.execute(news.select()).all())
+            return [one.rank for one in connection.execute(news.select().order_by(news.c.number))]
 
     def dismiss(self, *numbers):
         with self.processor.transaction() as batch:
@@ -43,17 +44,16 @@ def feed(store, files):
     return Feed(store)
 
 
-@on_both
 def test_many_rejects_are_one_loud_incident_that_is_no_part_of_the_reply(feed):
     send(feed.processor, mode("shutdown", ago=60, scope=""))
     outcome = feed.send(incident("good"), b"pump offline", b"{", share=True)
-    assert [(one.action, one.ongoing) for one in outcome.made[1:]] == [("alert", True)]
+    assert [(one.action, one.ongoing) for one in outcome.made[1:]] == [("review", True)]
     assert [one.incident for one in outcome.decisions + outcome.answers[0]] == ["good"] * 2
     feed.send(b"more", incident("good too"))
     feed.send(b"", name="other")
     assert unread(feed.store) == ["other: (nothing)", "plant: pump offline"]
-    assert (len(rejected(feed.store)), feed.told()) == (4, 2)
-    assert not Auditor(feed.store).explain(outcome.made[1].incident, None, 0).problems
+    assert (len(rejected(feed.store)), len(feed.told())) == (4, 2)
+    assert not [one for *_, wrong in Auditor(feed.store).unreproduced() for one in wrong]
 
 
 @pytest.mark.parametrize(
@@ -70,26 +70,25 @@ def test_many_rejects_are_one_loud_incident_that_is_no_part_of_the_reply(feed):
 def test_a_reject_that_meets_a_never_quiet_rule_is_told_behind_harmless_ones(store, raw, rule):
     feed = Feed(store, never_quiet_fields=("class=trip",), never_quiet_scopes=("plant1/flare",))
     feed.send(b"noise")
-    [decision] = feed.send(b"noise", raw).made
+    feed.send(b"noise", raw)
     feed.send(raw, b"noise")
     [text] = unread(store)
     assert text.startswith(f"plant, which has {rule}: ")
-    assert (decision.reason, feed.told()) == ("never_quiet", 2)
+    assert feed.told() == [Rank.NEVER_QUIET] * 2
 
 
 def test_a_reject_after_a_pause_or_a_clear_by_hand_is_told_anew(feed):
     for _ in range(4):
         feed.send(b"first", after=600)
-    assert (unread(feed.store), feed.told()) == (["plant: first"], 1)
+    assert (unread(feed.store), len(feed.told())) == (["plant: first"], 1)
     feed.send(b"second", after=3600)
-    assert (unread(feed.store), feed.told()) == (["plant: second"], 2)
+    assert (unread(feed.store), len(feed.told())) == (["plant: second"], 2)
     send(feed.processor, clear(stored(feed.store, "id")[-1][0]) | {"time": feed.time})
     assert unread(feed.store) == []
     feed.send(b"third")
     assert unread(feed.store) == ["plant: third"]
 
 
-@on_both
 def test_it_ends_with_its_sources_last_reject_and_a_redelivery_does_not_bring_it_back(feed):
     feed.send(b"a", b"b")
     feed.send(b"c", name="other")

@@ -46,7 +46,7 @@ class Script:
                 if isinstance(step, Exception):
                     raise step
                 yield step
-                self.acknowledged += [record.event.id for record in step.records if record.raw]
+                self.acknowledged += [record.event.id for record in step.records if record.event]
         finally:
             self.connected -= 1
 
@@ -161,6 +161,15 @@ def test_silence_past_the_limit_is_an_incident_that_clearing_by_hand_does_not_en
     send(plant.processor, {"type": "clear", "time": plant.now(), "incident": id})
     assert (plant.run(12), still_open(plant.store)) == ("silent", [SILENT])
     assert (plant.run(6, Reading(heard=True)), still_open(plant.store)) == ("up", [])
+
+
+def test_rejects_are_no_sign_of_life(plant):
+    plant, bad = plant(silent=20), Reading([read_record(b"{", "script", 1)], heard=True)
+    assert plant.run(45, bad) == "silent"
+    assert still_open(plant.store) == ["Situate cannot use this from plant: {", SILENT]
+    sources.leases.claim(plant.store, "here", [], 1)
+    forget_source(plant.processor, "plant")
+    assert still_open(plant.store) == []
 
 
 def test_history_is_not_live_but_what_falls_due_meanwhile_is(plant, files):

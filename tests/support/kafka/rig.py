@@ -23,6 +23,7 @@ from streams.kafka.topics import create_missing, open_admin, open_reader
 from streams.records import read_record
 from tests.support.kafka import faults
 from tests.support.services import wait_until
+from tests.support.sources import UNREAD
 
 # Forking from a process that has done the imports saves seconds for each of many workers.
 FORKS = multiprocessing.get_context("forkserver")
@@ -236,7 +237,8 @@ class Rig:
         """No incident is lost, none is decided twice, and the topic holds just what is stored."""
         self.drain()
         stored = self.decisions()
-        arrivals = Counter(each["incident"] for each in stored if each["cause"] == "arrival")
+        sent = [each for each in stored if not each["text"].startswith(UNREAD)]
+        arrivals = Counter(each["incident"] for each in sent if each["cause"] == "arrival")
         assert arrivals == Counter(self.sent)
         by_id = {each["id"]: each for each in stored}
         assert len(by_id) == len(stored)
@@ -246,7 +248,7 @@ class Rig:
         assert copies.keys() == by_id.keys()
         assert all(copy == by_id[name] for name in copies for copy in copies[name])
         assert self.run("verify")[0]["ok"]
-        return stored
+        return sent
 
 
 def metric(port, name):
