@@ -14,7 +14,7 @@ from agent.explaining.explanation import Explanation
 from agent.search.query import HitType, Query, Results
 from agent.values import as_scope, as_time
 from situate.embedding import open_search
-from situate.files import open_files
+from situate.files import find_exports, open_exports
 from situate.settings import load_settings
 from situate.wiring import make_processor
 from store.audit.auditor import Auditor
@@ -73,7 +73,8 @@ class Situate:
         """Add cases from a file or mappings. One bad case stops them all, unless `skip_bad`."""
         records: Iterable[Record]
         if isinstance(cases, str | os.PathLike):
-            records, cautions = open_files([os.fspath(cases)], self._settings, "cases", {})
+            exports = find_exports([os.fspath(cases)], self._settings, {})
+            records, cautions = open_exports(exports, self._settings, "cases")
             for caution in cautions:
                 logging.getLogger("situate").warning("%s", caution)
         else:

@@ -3,12 +3,15 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
 
 import click
 
-from situate.cli.output import printable
-from situate.files import file_mapping, open_files
+from situate.cli.output import printable, tell
+from situate.files import Export, file_mapping, find_exports, open_exports
+from situate.layouts import Layouts, remember_at
+from situate.settings import Settings, load_settings
 from situate.settings.files import FileSettings
 from streams.files.reader import Files
 from streams.files.roles.mapping import FileMapping, Purpose
@@ -22,21 +25,42 @@ class FileFlags:
     save: bool = False
     asset: str | None = None
     """The --asset flag, which `given` has among its defaults."""
+    priority_values: dict[str, str] = field(default_factory=dict)
+    """These are a setting and no part of a mapping, since each decision records them."""
 
     def mapping(self, path: str, settings: FileSettings) -> FileMapping:
         return file_mapping(path, settings, self.given)
 
     def open(
-        self, paths: Sequence[str], settings: FileSettings, purpose: Purpose, *, live: bool = False
+        self, paths: Sequence[str], settings: Settings, purpose: Purpose, *, live: bool = False
     ) -> Files:
-        """Call `open_files`, print its cautions, and save the flags if that was asked for."""
-        files, cautions = open_files(paths, settings, purpose, self.given, live=live)
+        """Open the files. With `live`, standard input is left for the caller to stream."""
+        layouts = cache(partial(Layouts.at, settings.db)) if purpose == "events" else Layouts
+        named = [path for path in paths if not (live and path == "-")]
+        exports = find_exports(named, settings, self.given, layouts)
+        return self.open_exports(exports, settings, purpose, streams=len(named) < len(paths))
+
+    def open_exports(
+        self,
+        exports: Sequence[Export],
+        settings: Settings,
+        purpose: Purpose,
+        *,
+        whole: bool = False,
+        streams: bool = False,
+    ) -> Files:
+        """Open them, print their cautions, and save the flags if that was asked for."""
+        beside = [self.mapping("-", settings)] if streams else []
+        files, cautions = open_exports(exports, settings, purpose, whole=whole, beside=beside)
         print_notes(cautions)
         if self.save:
             from situate.cli.settings_file import save_mapping
 
-            for path in dict.fromkeys(map(str, paths)):
-                click.echo(printable(f"Saved in {save_mapping(path, self.given)}."), err=True)
+            names = [part.source.name for export in exports for part in export.parts]
+            for name in dict.fromkeys([*names, *["-"] * streams]):
+                tell(f"Saved in {save_mapping(name, self.given, self.priority_values)}.")
+            logs = [file for file in files.files if purpose == "events" and file.is_alarm_log]
+            remember_at(settings.db, [(one.table.header, one.mapping, None) for one in logs])
         return files
 
 
@@ -65,6 +89,9 @@ _OPTIONS = [
     _paired("--label-value", "label_values", "CODE=LABEL", "As PM01=attention; * is any other."),
     _paired("--mode-value", "mode_values", "CODE=MODE", "As TAR=shutdown."),
     _paired("--state-value", "state_values", "CODE=STATE", "As RTN=clear; or ongoing, or skip."),
+    _paired(
+        "--priority-value", "priority_codes", "CODE=LEVEL", "As 1=urgent; or high, medium, low."
+    ),
     click.option(
         "--last-state/--no-last-state",
         default=None,
@@ -113,8 +140,15 @@ def file_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def with_flags(*args: Any, **values: Any) -> Any:
-        asset = values["asset"]
-        flags = FileFlags(_take_mapping(values), values.pop("dry_run"), values.pop("save"), asset)
+        asset, codes = values["asset"], dict(values.pop("priority_codes"))
+        switches = values.pop("dry_run"), values.pop("save")
+        flags = FileFlags(_take_mapping(values), *switches, asset, codes)
+        if codes:
+            settings = values.get("settings") or load_settings()
+            merged = load_settings(priority_values=dict(settings.priority_values) | codes)
+            if "settings" in values:
+                update = {"priority_values": merged.priority_values}
+                values["settings"] = settings.model_copy(update=update)
         return command(*args, file_flags=flags, **values)
 
     decorated: Callable[..., Any] = with_flags

@@ -56,8 +56,16 @@ def put(section: Table, values: Mapping[str, Any]) -> None:
             section[name] = value
 
 
-def save_mapping(path: str, values: Mapping[str, Any]) -> str:
+def put_priorities(document: tomlkit.TOMLDocument, codes: Mapping[str, str] | None) -> None:
+    if codes:
+        document.setdefault("priority_values", tomlkit.inline_table()).update(codes)
+
+
+def save_mapping(
+    path: str, values: Mapping[str, Any], priorities: Mapping[str, str] | None = None
+) -> str:
     """Save a file's flags in situate.toml, and return a phrase that says where."""
     with editing() as document:
+        put_priorities(document, priorities)
         put(section_for(document, path), values)
     return f'{SETTINGS_FILE}, under [files."{PurePath(path).name}"]'

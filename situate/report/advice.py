@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agent.alarms.measures import Figures
+from agent.report import Figures
 from situate.report.wording import counted, day, percent, span
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -21,7 +21,7 @@ def advice_for(actor: Figures) -> Iterator[Advice]:
     protected = actor["never_quiet"]
     for finding in actor["findings"]:
         heading, seen, remedy = _in_words(finding, percent(finding["count"] / actor["count"]))
-        if protected and finding["finding"] != "one_day":
+        if protected and finding["finding"] not in ("one_day", "standing"):
             remedy = "Check the sensor and its wiring." if finding["finding"] in _DELAYS else ""
         yield Advice(heading, f"{seen} {remedy}".strip())
     if protected:
@@ -53,6 +53,9 @@ def _in_words(finding: Figures, share: str) -> tuple[str, str, str]:
         case {"finding": "mode", "mode": mode}:
             remedy = "If it is expected then, answer it for that mode."
             return "Follows the mode", f"{share} came in {mode}.", remedy
+        case {"finding": "standing", "share": time}:
+            seen = f"It was in alarm for {percent(time)} of the time."
+            return "Hardly ever clear", seen, "Repair it, or correct its limit."
         case {"finding": "one_day", "day": when}:
             return "One bad day", f"{share} came on {day(when)}.", "Find out what happened then."
     days = f"on {WEEKDAYS[finding['weekday']]}s" if "weekday" in finding else "each day"

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from itertools import accumulate
 from typing import NamedTuple
 
-from agent.alarms.measures import Figures
+from agent.report import Figures
 from situate.report import wording
 from situate.report.advice import WEEKDAYS
 

@@ -7,11 +7,11 @@ from datetime import date, datetime, timedelta, tzinfo
 from typing import Self
 
 from agent.alarms.episodes import REPEAT_WINDOW, Judged
-from agent.alarms.measures import Figures
 from agent.alarms.messages import INTERVAL
 from agent.alarms.replay import replay
 from agent.alarms.telling.wording import Recall, Writer
 from agent.canonical import show_time
+from agent.report import Figures
 from situate.messaging import console_url
 from situate.settings import Settings
 

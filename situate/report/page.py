@@ -2,7 +2,7 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from agent.alarms.measures import Figures
+from agent.report import Figures
 from situate.report import advice, charts, wording
 
 

@@ -4,11 +4,19 @@ from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from agent.alarms.measures import Figures
+from agent.naming import shown_tag
+from agent.report import Figures
 from streams.files.roles.mapping import find_zone
 
 VERDICTS = {"met": "on target", "manageable": "manageable", "missed": "over target", None: ""}
-_FAIR_DAYS = 30
+_FAIR_DAYS, _NAMES_SHOWN = 30, 3
+# ISA-18.2 gives these shares for a plant with four priorities.
+_USUAL_SHARES = {
+    "urgent": "under 1%",
+    "high": "about 5%",
+    "medium": "about 15%",
+    "low": "about 80%",
+}
 
 
 def counted(count: int, noun: str) -> str:
@@ -62,7 +70,13 @@ def seconds_of(period: Figures) -> float:
 
 
 def subject(report: Figures) -> str:
-    return ": ".join(filter(None, (", ".join(report["files"]), report["scope"])))
+    names = report["files"]
+    files = (
+        ", ".join(names)
+        if len(names) <= _NAMES_SHOWN
+        else f"{names[0]} and {len(names) - 1:,} more files"
+    )
+    return ": ".join(filter(None, (files, report["scope"])))
 
 
 def period(report: Figures) -> str:
@@ -71,7 +85,8 @@ def period(report: Figures) -> str:
 
 
 def place(kind: Figures) -> str:
-    return f"at {kind['asset']}" + (f", tag {kind['key']}" if kind["key"] else "")
+    tag, level = shown_tag(kind["asset"], kind["key"], kind["text"]), kind["priority"]
+    return ", ".join(filter(None, (f"at {kind['asset']}", tag, level and f"{level} priority")))
 
 
 class Measure(NamedTuple):
@@ -96,9 +111,16 @@ class Cell(NamedTuple):
     verdict: str | None = None
 
 
+def measure_columns(figures: Figures) -> dict[str, Figures]:
+    """Return the measures as raised, and as passed on if any alarm was kept quiet."""
+    passed_on = figures["passed_on"]
+    differs = passed_on["alarms"] < figures["alarms"]
+    return {"As raised": figures} | ({"Passed on": passed_on} if differs else {})
+
+
 def measure_rows(figures: Figures) -> Iterator[tuple[str, str, list[Cell]]]:
-    """Yield each measure's name and target, and its values as raised and as passed on."""
-    both = figures, figures["passed_on"]
+    """Yield each measure's name and target, and its value in each column."""
+    both = measure_columns(figures).values()
 
     def cell(value: float | None, measure: Measure, verdict: str | None = None) -> Cell:
         return Cell("not known" if value is None else measure.show(value), verdict)
@@ -115,10 +137,28 @@ def measure_rows(figures: Figures) -> Iterator[tuple[str, str, list[Cell]]]:
         yield measure.name, measure.target, cells
 
 
+def priority_rows(report: Figures) -> list[tuple[str, str, str, str]]:
+    """Return each priority with its usual share, its count and its share, if any alarm has one."""
+    counts, alarms = report["priorities"], report["alarms"]
+    rows = [
+        (level.capitalize(), usual, counts.get(level, 0)) for level, usual in _USUAL_SHARES.items()
+    ]
+    if unranked := alarms - sum(counts.values()):
+        rows.append(("None", "", unranked))
+    return [(*row[:2], f"{row[2]:,}", percent(row[2] / alarms)) for row in rows if counts]
+
+
+def doubt(one: Figures) -> str:
+    return f"{one['message']} If the log was misread, try {one['flag']}."
+
+
 def modes_apart(report: Figures) -> dict[str, Figures]:
     """Return the modes, unless there is one and its measures are those of the whole log."""
     modes: dict[str, Figures] = report["by_mode"]
     return modes if len(modes) > 1 or report["mode_periods"] else {}
+
+
+IN_DOUBT = "These figures are in doubt, so none is held against a target."
 
 
 def nothing(report: Figures) -> str:
@@ -129,15 +169,20 @@ def nothing(report: Figures) -> str:
 def summary(report: Figures) -> Iterator[str]:
     alarms, worst = report["alarms"], report["per_day"]
     verdicts = [one["verdict"] for one in report["targets"].values() if one["verdict"]]
-    yield (
-        f"The plant raised {counted(alarms, 'alarm')} of {counted(report['kinds'], 'kind')}, "
-        f"and met {verdicts.count('met')} of the {len(verdicts)} targets that this log can show."
-    )
+    raised = f"{counted(alarms, 'alarm')} of {counted(report['kinds'], 'kind')}"
+    if report["kinds"] > report["tags"] > report["kinds"] / 2:
+        raised += f", on {counted(report['tags'], 'tag')}"
+    if report["doubts"]:
+        yield f"As it was read, the log has {raised}."
+    else:
+        met = f"{verdicts.count('met')} of the {len(verdicts)} targets that this log can show"
+        yield f"The plant raised {raised}, and met {met}."
     if report["kinds"] > len(report["top"]):
         yield f"Ten kinds made {percent(report['top_share'])} of the alarms."
     yield f"The worst day was {day(worst['worst_at'])}, with {worst['worst']:,}."
     if quiet := alarms - report["passed_on"]["alarms"]:
-        yield f"Situate would keep {quiet:,} of the alarms quiet ({percent(quiet / alarms)})."
+        share = f"{quiet:,} of the alarms quiet ({percent(quiet / alarms)})"
+        yield f"With today's rulings, Situate would keep {share}."
     if (sent := report["messages"])["total"]:
         yield (
             f"Someone on call would have had {counted(sent['total'], 'message')} about "
@@ -150,10 +195,8 @@ def cautions(report: Figures) -> Iterator[str]:
         yield f"{counted(report['rejected'], 'row')} could not be read, so the counts may be low."
     if report["days"] < _FAIR_DAYS:
         yield f"The targets are meant for at least {_FAIR_DAYS} days of alarms."
-    silence, whole = report["longest_silence"], {"start": report["from"], "end": report["to"]}
-    if seconds_of(silence) > max(seconds_of(whole) / 4, 7 * 86400):
-        first, last = (day(local(report, silence[edge])) for edge in ("start", "end"))
-        yield f"There is no alarm from {first} to {last}. If the log has a gap, the means are low."
+    if report["per_ten_minutes"]["worst"] is None:
+        yield "These alarms have no times of day, so floods and chatter cannot be counted."
     if not report["with_ends"]:
         yield "These alarms have no ends, so fleeting and stale ones cannot be counted."
 

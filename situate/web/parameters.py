@@ -1,7 +1,7 @@
 """Query parameters that several routes take, in the forms that they have in events."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Annotated, Literal, TypeVar
 
 from fastapi import Depends, Query
@@ -12,10 +12,10 @@ from agent.priority_choice import Levels, PriorityChoice, read_levels
 from agent.values import as_id, as_name, as_scope, as_time
 
 
-def _as_moment(value: object) -> datetime:
+def as_moment(value: object, zone: tzinfo = UTC) -> datetime:
     # An offset's plus sign, left unescaped in an address, arrives as a space.
     text = str(value)
-    return as_time(f"{text[:-6]}+{text[-5:]}" if "T" in text and text[-6:-5] == " " else text)
+    return as_time(f"{text[:-6]}+{text[-5:]}" if "T" in text and text[-6:-5] == " " else text, zone)
 
 
 _T = TypeVar("_T")
@@ -28,7 +28,9 @@ Scope = Annotated[
     PlainValidator(as_scope, json_schema_input_type=str),
     Query(description="A path. It covers everything below it."),
 ]
-Moment = Annotated[datetime, PlainValidator(_as_moment, json_schema_input_type=AwareDatetime)]
+Moment = Annotated[
+    datetime, PlainValidator(lambda value: as_moment(value), json_schema_input_type=AwareDatetime)
+]
 Number = Annotated[int, Query(ge=0, le=_LARGEST)]
 OptionalNumber = Annotated[int | None, Query(ge=0, le=_LARGEST)]
 Cursor = Annotated[int | None, Query(ge=0, le=_LARGEST, description="The last page's `next`.")]

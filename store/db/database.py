@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -71,6 +71,14 @@ class Store:
             store.close()
             raise
         return store
+
+    @classmethod
+    def for_reading(cls, location: str | Path) -> AbstractContextManager[Self | None]:
+        """Open a store if there is one, and leave a SQLite file as it is."""
+        try:
+            return cls.open(location, create=False, only_read=True)
+        except NoStore:
+            return nullcontext()
 
     def close(self) -> None:
         self.engine.dispose()

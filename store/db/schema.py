@@ -409,6 +409,15 @@ waiting = Table(
     Index("waiting_by_target", "kind", "target"),
 )
 
+layouts = Table(
+    "layouts",
+    metadata,
+    Column("header", Key, primary_key=True),
+    Column("mapping", Text, nullable=False),
+    Column("section", Text),
+    Column("confirmed_at", Time, nullable=False),
+)
+
 rejects = Table(
     "rejects",
     metadata,

@@ -1,8 +1,9 @@
 """Cautions about what is readable but probably a mistake, based on a file's first rows."""
 
+import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from shlex import quote
 
 from agent.limits import FIELDS
@@ -13,9 +14,11 @@ from streams.files.roles.columns import Columns, is_ignored
 from streams.files.roles.mapping import FileMapping, Purpose
 from streams.files.rows import Draft, RowReader
 from streams.files.times import is_no_date
+from streams.records import Record
 
 _ROWS_TO_JUDGE_BY = 10
 _GIVES_AWAY = 0.95
+_PARTICULARS = re.compile(r"'.*'|\".*\"|\d+")
 
 
 def cautions_for(
@@ -45,6 +48,17 @@ def cautions_for(
         if "state" in guesses and ("key" in guesses or "key" in columns.roles):
             flags = f"--column {quote('state=' + guesses['state'])} --column key=TAG"
             yield f"every row is read as a report. To pair alarms with their clears, pass {flags}"
+
+
+def summary_of_problems(bad: Iterable[Record]) -> Iterator[str]:
+    """Name the first row of each sort of problem, and count the others."""
+    sorts: dict[str, list[Record]] = defaultdict(list)
+    for record in bad:
+        sorts[_PARTICULARS.sub("", record.problem.message if record.problem else "")].append(record)
+    for first, *others in sorts.values():
+        assert first.problem
+        more = f" (and {len(others):,} more like it)" if others else ""
+        yield f"{first.source}, line {first.position}: {first.problem.message}{more}"
 
 
 def _unused_ignores(columns: Columns, mapping: FileMapping) -> Iterator[str]:

@@ -1,15 +1,19 @@
 """Tells the formats apart, by content first: an export called .xls is often plain text."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
-from streams.files.formats.delimited import delimited_table
+from streams.files.formats.delimited import DelimitedText
 from streams.files.formats.raw_file import ENCODING_ADVICE, RawFile
-from streams.files.formats.table import Table
+from streams.files.formats.spool import Spool
+from streams.files.formats.table import Row, Table
 from streams.files.objects import Item, as_table, json_document, json_lines, wrapped_array
 from streams.files.roles.columns import known_names
 from streams.files.roles.mapping import FileMapping
+from streams.files.survey import sample_of
 from streams.records import decode
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -23,6 +27,21 @@ _NOT_READ = {
 }
 _JSON_LINES = (".jsonl", ".ndjson")
 _FORMATS = "Situate reads CSV, TSV, Excel, JSON and JSON Lines, also gzipped"
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file, as a table."""
+
+    source: RawFile
+    table: Table
+    items: Iterable[Item] | None = None
+    """Its objects, if it is JSON."""
+    text: DelimitedText | None = None
+
+    @cached_property
+    def sample(self) -> list[Row]:
+        return sample_of(self.table)
 
 
 class _Lines:
@@ -39,14 +58,15 @@ def other_format(start: bytes) -> str | None:
     return next((f"is {what}. {_FORMATS}" for what in found), None)
 
 
-def load(source: RawFile, mapping: FileMapping) -> tuple[Table, Iterable[Item] | None]:
-    """Return the file as a table and, if it is JSON, also the items that it holds."""
+def load(path: str | Path | Spool | RawFile, mapping: FileMapping) -> Part:
+    """Find a file's format and its header."""
+    source = path if isinstance(path, RawFile) else RawFile(path, mapping.encoding)
     with source.open() as file:
         start = file.read(512)
     if start.startswith(_WORKBOOKS):
         from streams.files.formats.workbook import workbook_table
 
-        return workbook_table(source, known_names(mapping), mapping.sheet), None
+        return Part(source, workbook_table(source, known_names(mapping), mapping.sheet))
     if what := other_format(start):
         raise source.error(what)
     if not source.is_utf8:
@@ -64,11 +84,12 @@ def load(source: RawFile, mapping: FileMapping) -> tuple[Table, Iterable[Item] |
     items: Iterable[Item]
     if not top or _is_json_lines(top, suffix):
         items = _Lines(source)
-        return as_table(items, "JSON Lines"), items
+        return Part(source, as_table(items, "JSON Lines"), items)
     if suffix == ".json" or (top[0][0] in "[{" and suffix not in (".csv", ".tsv")):
         items = json_document(source)
-        return as_table(items, "JSON"), items
-    return delimited_table(source, known_names(mapping)), None
+        return Part(source, as_table(items, "JSON"), items)
+    text = DelimitedText(source, known_names(mapping))
+    return Part(source, text.table(), text=text)
 
 
 def _is_json_lines(top: list[str], suffix: str) -> bool:

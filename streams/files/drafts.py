@@ -3,25 +3,22 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
-from agent.events import EVENT_TYPES, Incident
+from agent.canonical import digest
+from agent.events import EVENT_TYPES, Case, Incident
 from agent.values import find_zone
 from streams.files.formats.cells import as_written
-from streams.files.roles.mapping import FileMapping, Purpose, State
+from streams.files.roles.mapping import FileMapping, Purpose
+from streams.files.roles.selection import wildcard
 from streams.files.roles.signal_columns import is_good
 from streams.files.rows import Draft, SelectedDraft
+from streams.files.state_words import USUAL_STATES
 from streams.files.times import TimeReader, is_no_date, is_plain_utc
 from streams.records import Record, bad_record, read_record
 
 OUTAGE_MODE = "shutdown"
-_USUAL_STATES: dict[State, str] = {
-    "ongoing": "active alarm alm cfn come firing in on raise raised set unack_alm true 1",
-    "clear": "clear cleared gone inactive normal off ok out resolved return rtn unack_rtn ack_rtn "
-    "false 0",
-    "skip": "ack acked acknowledge acknowledged ack_alm",
-}
-USUAL_STATES = {code: state for state, codes in _USUAL_STATES.items() for code in codes.split()}
 # These answer a screen, so a table's column with such a name means something else.
 _OF_SCREENS = {"seen", "submission", "restore"}
 _KEYS_OF = {
@@ -48,13 +45,28 @@ class StateRecord(Record):
 
 
 class Codes:
-    """What a site's values mean, whatever their letter case. `*` stands for any other."""
+    """What a site's values mean, whatever their letter case. A `*` stands for any text."""
 
     def __init__(self, meanings: Mapping[str, str]) -> None:
         self._meanings = {code.strip().casefold(): name for code, name in meanings.items()}
+        patterns = sorted((code for code in self._meanings if "*" in code), key=len, reverse=True)
+        self._patterns = [(wildcard(code), self._meanings[code]) for code in patterns]
 
     def get(self, code: object) -> str | None:
-        return self._meanings.get(as_written(code).casefold(), self._meanings.get("*"))
+        return self.split(as_written(code))[0]
+
+    def split(self, code: str) -> tuple[str | None, str]:
+        """Return a code's meaning, and the part of it that does not say that.
+
+        >>> Codes({"*-RTN": "clear", "*": "ongoing"}).split("HI-RTN")
+        ('clear', 'HI')
+        """
+        if meaning := self._meanings.get(code.casefold()):
+            return meaning, code
+        found = ((name, pattern.fullmatch(code)) for pattern, name in self._patterns)
+        return next(
+            ((name, "".join(match.groups())) for name, match in found if match), (None, code)
+        )
 
 
 class Finisher:
@@ -69,6 +81,7 @@ class Finisher:
         """How many rows of each state were passed over."""
         self.rows: Counter[bool] = Counter()
         """How many rows were wanted, and how many were not, where the mapping chooses some."""
+        self._keys_of_cases: dict[str, str] = {}
         self._states = Codes(usual | mapping.state_values)
         values = {"label": mapping.label_values, "mode": mapping.mode_values}
         self._codes = {role: Codes(meanings) for role, meanings in values.items() if meanings}
@@ -100,6 +113,9 @@ class Finisher:
             draft["ongoing"] = True
         return self._as_type(draft, kind, position, strict)
 
+    def state_of(self, code: str) -> str | None:
+        return self._states.get(code)
+
     def _of_selected(self, row: SelectedDraft, position: int) -> list[Record]:
         self.rows[row.wanted] += 1
         records = self.records(dict(row), position) if row.wanted else []
@@ -113,7 +129,7 @@ class Finisher:
         return signals + records
 
     def _by_state(self, draft: Draft, kind: str, position: int, strict: bool) -> list[Record]:
-        state = self._states.get(code := as_written(draft.get("state")))
+        state, stem = self._states.split(code := as_written(draft.get("state")))
         if state is None:
             advice = "pass --state-value VALUE=ongoing, VALUE=clear or VALUE=skip"
             return [self._bad(draft, position, f"state: {code!r:.40} is unknown; {advice}")]
@@ -127,10 +143,11 @@ class Finisher:
         if state == "clear" and kind == "case":
             return []
         draft["ongoing"] = True
+        if stem != code and "key" in draft:  # HI-RTN must have the key of the HI that it clears.
+            draft["key"] = as_written(draft["key"]).replace(code, stem)
         row, *more = self._as_type(draft, "clear" if state == "clear" else kind, position, strict)
-        change = StateRecord(row.source, position, row.raw, row.event, row.problem)
-        change.state, change.code = state, code
-        return [change, *more]
+        own = (row.source, position, row.raw, row.event, row.problem, row.first_stands)
+        return [StateRecord(*own, state=state, code=code), *more]
 
     def _as_type(self, draft: Draft, kind: str, position: int, strict: bool) -> list[Record]:
         draft["type"] = kind
@@ -139,6 +156,7 @@ class Finisher:
         label = draft.pop("label", None) if kind == "incident" else None
         has_end = kind == "incident" and "until" in self._mapping.columns
         end = as_written(draft.get("until")) if has_end else ""
+        key = draft.get("key")
         if not strict and kind in _KEYS_OF and not _KEYS_OF[kind].issuperset(draft):
             if kind == "mode" and "asset" in draft:
                 draft.setdefault("scope", draft["asset"])
@@ -147,12 +165,24 @@ class Finisher:
                 draft |= {key: cells[key] for key in wanted if key in cells}
             draft = {key: value for key, value in draft.items() if key in _KEYS_OF[kind]}
         records = [self._read(draft, position)]
+        if key and "id" not in draft:
+            self._identify(records[0], as_written(key))
         if (label or end) and isinstance(incident := records[0].event, Incident):
             records += self._ending(incident, end, position)
             if label and self._purpose == "feedback":
                 answer = {"type": "label", "incident": incident.id, "revision": 0, "label": label}
                 records.append(self._read(answer, position))
         return records
+
+    def _identify(self, record: Record, key: str) -> None:
+        """Give a row with a tag the id that tells it from other alarms, and from nothing else."""
+        event = record.event
+        if isinstance(event, Incident) and self._mapping.by_tag:
+            id = f"i-{digest([event.time, event.asset, key, event.text])[:20]}"
+            record.event, record.first_stands = event.model_copy(update={"id": id}), True
+        # A case has no key, so two codes of one second would be one case.
+        elif isinstance(event, Case) and self._keys_of_cases.setdefault(event.id, key) != key:
+            record.event = event.model_copy(update={"id": f"c-{digest([event.id, key])[:20]}"})
 
     def _ending(self, incident: Incident, written: str, position: int) -> list[Record]:
         clear: Draft = {"type": "clear", "incident": incident.id, "time": written}
@@ -210,7 +240,7 @@ class Finisher:
         return record
 
     def _read_time(self, times: TimeReader, key: str, written: Any) -> Any:
-        if isinstance(written, list | dict):
+        if isinstance(written, datetime | list | dict):
             return written
         moment = times.read(as_written(written))
         if moment is None and key == "time":

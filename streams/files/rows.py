@@ -11,7 +11,7 @@ from streams.files.times import TimeReader, join_time
 Draft = dict[str, Any]
 """An event's keys, with values as the file spells them."""
 
-_NULLS = frozenset({"NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A"})
+NULLS = frozenset({"NULL", "null", "NaN", "nan", "NA", "N/A", "n/a", "#N/A"})
 # These are taken as written: a unit may be called NA, and no scope would mean every asset.
 _LITERAL = ("text", "asset", "scope")
 # In a table of signals, a row with none of these reports nothing else.
@@ -88,9 +88,14 @@ def role_value(role: Role, cell: Cell) -> Cell:
     """Return what one cell gives to a role, or None if it is empty."""
     if type(cell) is not str:
         return (cell if isinstance(cell, dict | list) else as_written(cell)) or None
-    if not (cell := cell.strip()) or (cell in _NULLS and role not in _LITERAL):
+    if not (cell := cell.strip()) or (cell in NULLS and role not in _LITERAL):
         return None
     return _tidy(role, cell) if cell[0] == "{" or cell.endswith(".0") else cell
+
+
+def role_cells(role: Role, cells: Sequence[Cell]) -> str:
+    """Return the text that a role gets from its cells."""
+    return as_written(role_value(role, cells[0])) if len(cells) == 1 else join_cells(role, cells)
 
 
 def join_cells(role: Role, cells: Sequence[Cell]) -> str:

@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 
 from agent.errors import SituateError
 from streams.files.formats.cells import DecimalMark, readings
-from streams.files.formats.table import Row, Table
+from streams.files.formats.table import PART, Row, Table
 from streams.files.roles.columns import Columns
 from streams.files.roles.mapping import FileMapping, Role
 from streams.files.rows import join_cells
@@ -16,6 +16,7 @@ from streams.files.times import (
     DateOrder,
     TimeReader,
     has_year_last,
+    order_in_titles,
     possible_orders,
     runs_backwards,
 )
@@ -38,8 +39,12 @@ def sample_of(table: Table) -> list[Row]:
 
 
 class Survey:
-    def __init__(self, name: str, table: Table, columns: Columns, sample: Sequence[Row]) -> None:
-        self._name, self._table, self._columns, self._sample = name, table, columns, sample
+    def __init__(
+        self, names: str | Sequence[str], table: Table, columns: Columns, sample: Sequence[Row]
+    ) -> None:
+        """`names` are those of the table's files."""
+        self._names = [names] if isinstance(names, str) else names
+        self._table, self._columns, self._sample = table, columns, sample
 
     def settle(self, mapping: FileMapping) -> FileMapping:
         """Return the mapping with date order and decimal mark filled in. Raise if ambiguous."""
@@ -71,13 +76,16 @@ class Survey:
             return next(iter(proofs)) if len(proofs) == 1 else None
         proofs = _order_proofs(self._times(self._table.good_rows()))
         if len(proofs) > 1:
-            (line, text), (other_line, other) = proofs["day-first"], proofs["month-first"]
+            (line, text), (at, other) = proofs["day-first"], proofs["month-first"]
+            where = f"on line {at % PART}" + f" of {self._names[at // PART]}" * (
+                len(self._names) > 1
+            )
             raise self._error(
                 line,
-                f"{text!r} has the day first, but {other!r} on line {other_line} has the month "
+                f"{text!r} has the day first, but {other!r} {where} has the month "
                 "first: correct the file, or pass --day-first or --month-first",
             )
-        return next(iter(proofs), None)
+        return next(iter(proofs), order_in_titles(self._table.titles))
 
     def _check_times(self, mapping: FileMapping) -> None:
         reader = TimeReader(mapping)
@@ -127,7 +135,7 @@ class Survey:
                     yield line, cell.strip()
 
     def _error(self, line: int, message: str) -> SituateError:
-        return SituateError(f"{self._name}, line {line}: {message}")
+        return SituateError(f"{self._names[line // PART]}, line {line % PART}: {message}")
 
 
 def _order_proofs(texts: Iterable[Sighting]) -> dict[DateOrder, Sighting]:

@@ -20,6 +20,7 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z|[-
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:(?:,? +|T)(.+))?")
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)(?:(?:,? +|T)(.+))?", re.IGNORECASE)
 _CLOCK = re.compile(r"\d\d?[:.]\d\d(?:[:.]\d\d(?:[.,:]\d+)?)?(?: ?[ap]m)?", re.IGNORECASE)
+_USUAL_CLOCK = re.compile(r"(\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?)(?: ?([AaPp])[Mm])?")
 _COLON_BEFORE_MILLISECONDS = re.compile(r"(?<=:\d\d:\d\d):(?=\d{3}\b)")
 _COMPACT_HOUR_24 = re.compile(r"((?:19|20)\d{6})(2400(?:00)?)")
 # A workbook holds the time of day 24:00 as a length of time.
@@ -83,6 +84,17 @@ def possible_orders(text: str) -> set[DateOrder]:
         "month-first": 1 <= first <= 12 and 1 <= second <= 31,
     }
     return {order for order, fit in fits.items() if fit and first != second}
+
+
+def order_in_titles(titles: str) -> DateOrder | None:
+    """Return the order that the dates above a header prove, such as the day of the export.
+
+    >>> order_in_titles("Date of report: 3/17/2025 12:34, filter: 1/4/2025")
+    'month-first'
+    """
+    fits = map(possible_orders, re.findall(r"\b\d\d?[-/.]\d\d?[-/.]\d{4}\b", titles))
+    proven = {orders.pop() for orders in fits if len(orders) == 1}
+    return proven.pop() if len(proven) == 1 else None
 
 
 def runs_backwards(moments: Iterable[datetime | None]) -> bool:
@@ -205,7 +217,7 @@ class TimeReader:
             return self._parse_words(text)
         else:
             raise ValueError(text)
-        iso = f"{year}-{month:0>2}-{day:0>2}" + (f" {clock}" if clock else "")
+        iso = f"{year}-{month:0>2}-{day:0>2}" + (f" {_in_24_hours(clock)}" if clock else "")
         return datetime.fromisoformat(iso) if _ISO.fullmatch(iso) else self._parse_words(iso)
 
     def _order_of(self, text: str) -> DateOrder | None:
@@ -243,6 +255,16 @@ class TimeReader:
             if season.tzname() == name:
                 return timezone(season.utcoffset() or timedelta())
         raise AmbiguousTime(f"{name} is short for more than one time zone: pass --timezone")
+
+
+def _in_24_hours(clock: str) -> str:
+    """Spell the usual clocks as ISO does, since dateutil takes twenty times as long over them."""
+    if not (match := _USUAL_CLOCK.fullmatch(clock)):
+        return clock
+    hour, rest, half = int(match[1]), match[2], match[3]
+    if half and not 1 <= hour <= 12:
+        return clock
+    return f"{hour % 12 + 12 * (half in 'Pp') if half else hour:02}{rest}"
 
 
 def _or_none(reader: TimeReader, text: str) -> datetime | None:

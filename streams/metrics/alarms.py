@@ -7,8 +7,8 @@ from statistics import median
 from prometheus_client.core import Metric
 
 from agent.alarms.episodes import DAY
-from agent.alarms.measures import Rate
-from agent.alarms.periods import SLOT, slot_of, slot_start
+from agent.report.measures import Rate
+from agent.report.periods import SLOT, slot_of, slot_start
 from store.db.database import Connection
 from store.delivery.recipients import Health
 from store.queries.alarms import alarm_load

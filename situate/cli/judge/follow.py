@@ -48,7 +48,7 @@ class LogFollower:
         self.outages = Files(lists)
         print_notes([caution for file in lists for caution in file.cautions])
         if flags.save:
-            tell(f"Saved in {save_mapping(path, flags.given)}.")
+            tell(f"Saved in {save_mapping(path, flags.given, flags.priority_values)}.")
 
     def run(self, store: Store, show: Callable[[Iterable[Outcome]], None]) -> None:
         """Follow the log until the process is asked to stop."""

@@ -9,6 +9,7 @@ import click
 from situate.cli.file_options import FileFlags, file_options, print_notes
 from situate.cli.options import json_option, model_options
 from situate.cli.output import counted, progress_bars, report, tell
+from situate.layouts import Layouts
 from situate.settings import Settings
 from streams.files.live import live_batches
 from streams.files.outages import earlier_versions
@@ -95,6 +96,8 @@ def run(
             else:
                 show(replay(processor, in_batches(file)))
         print_notes(files.remarks())
+        for file in (file for file in files.files if file.mapping.date_order):
+            Layouts.of(store).keep_order(store, file.table.header, file.mapping)
         for caution in earlier_versions(files.files, processor.timeline()):
             tell(f"Note: {caution}")
         if "-" in paths:

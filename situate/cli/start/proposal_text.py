@@ -1,10 +1,11 @@
 """What `situate init` says about a file: each choice, its reason, and what to do next."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import click
 
+from agent.priorities import priority_named
 from situate.cli.file_options import print_notes
 from situate.cli.output import counted, plain_console, print_facts, printable
 from situate.settings import Settings
@@ -20,8 +21,9 @@ _EFFECTS: dict[State, str] = {
 }
 
 
-def show_proposal(path: str, proposal: Proposal, settings: Settings) -> None:
-    click.echo(f"{printable(path)}: {SHAPES[proposal.guesses.shape]}")
+def show_proposal(paths: Sequence[str], proposal: Proposal, settings: Settings) -> None:
+    path, others = paths[0], f" and {len(paths) - 1:,} more" * (len(paths) > 1)
+    click.echo(f"{printable(path)}{others}: {SHAPES[proposal.guesses.shape]}")
     print_facts(plain_console(), _facts(proposal))
     if proposal.trial:
         _show_trial(proposal.trial)
@@ -38,6 +40,8 @@ def _facts(proposal: Proposal) -> dict[str, str]:
         facts[role] = f"{name}  ({choice.reason})" if choice else name
     for role, default in guesses.defaults.items():
         facts[f"default {role}"] = f"{default.value}  ({default.reason})"
+    for place, (condition, reason) in enumerate(guesses.where.items(), 1):
+        facts[f"only rows {place}"] = f"where {condition}  ({reason})"
     if guesses.date_order:
         facts["dates"] = f"{guesses.date_order.order}  ({guesses.date_order.reason})"
     for place, (code, one) in enumerate(guesses.states.items(), 1):
@@ -71,8 +75,17 @@ def _next_steps(path: str, proposal: Proposal, settings: Settings) -> Iterator[s
         yield f"To change a guess:  {again} --column ROLE=NAME"
     if proposal.guesses.states:
         yield f"To change what a state does:  {again} --state-value CODE=ongoing|clear|skip"
+    codes = [
+        one for one in proposal.priorities if not priority_named(one, settings.priority_values)
+    ]
+    if codes:
+        listed = ", ".join(sorted(codes)[:8])
+        flag = "--priority-value CODE=urgent|high|medium|low"
+        yield f"Say which priority is which ({listed}):  {again} {flag}"
     if proposal.labels and not proposal.labels.keys() & set(settings.quiet_labels):
         quiet = next(iter(settings.quiet_labels), "expected")
         yield f"Say which need no attention:  {again} --label-value CODE={quiet}"
     learned = "label" in proposal.columns or proposal.guesses.shape == "outages"
+    if proposal.guesses.is_log and not proposal.missing:
+        yield "Every file with this header will be read in this way. Next:  situate report FILE..."
     yield f"See how it is read:  situate {'learn' if learned else 'run'} {path} --dry-run"

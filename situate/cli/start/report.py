@@ -1,26 +1,31 @@
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePath
 
 import click
 import orjson
 
-from agent.alarms.measures import Figures
 from agent.errors import SituateError
+from agent.report import Figures
 from agent.values import as_scope, clean
 from situate.cli.file_options import FileFlags, file_options, print_notes
 from situate.cli.new_file import NewFile
 from situate.cli.options import json_option, model_options, read_time
-from situate.cli.output import plain_console, print_json, progress_bars, report_rejects, tell
+from situate.cli.output import plain_console, print_json, progress_bars, tell
+from situate.files import find_exports
+from situate.layouts import Layouts
+from situate.report.history import Request, Selection
 from situate.report.messages import Listener
 from situate.report.of_files import report_of_files
-from situate.report.of_store import Selection, report_of_store
-from situate.report.reading import how_to_read
+from situate.report.of_store import report_of_store
+from situate.report.reading import completed
 from situate.settings import Settings
-from store.db.database import NoStore, Store
+from store.db.database import Store
+from streams.files.cautions import summary_of_problems
 from streams.files.reader import Files
+from streams.records import Record
 
 
 @click.command()
@@ -62,33 +67,40 @@ def report(
     )
     if html and messages and html.resolve() == messages.resolve():
         raise SituateError("--html and --messages need a file each")
-    # A time with no offset means the same here as in the file.
-    zone = file_flags.mapping(paths[-1] if paths else "", settings).timezone
-    zoned = settings.model_copy(update={"timezone": zone})
     file_flags, asset = _without_asset(file_flags)
-    selection = Selection(
-        read_time("--since", since, zoned) if since else None,
-        read_time("--until", until, zoned) if until else None,
-        _scope(asset),
-    )
-    if paths:
-        files, guessed = _open(paths, settings, file_flags, asset)
+    has_flags = file_flags.given.keys() - {"timezone"} or file_flags.dry_run or file_flags.save
+    if has_flags and not paths:
+        raise SituateError("flags for a file need the file's name: situate report FILE ...")
+    with Store.for_reading(settings.db) as site:
+        layouts = Layouts.of(site)
+        if not (paths or site):
+            raise SituateError("there is no store here; name a log: situate report FILE")
+        files, guessed = _open(paths, settings, file_flags, asset, layouts)
         if file_flags.dry_run:
             from situate.cli.dry_run import show_dry_run
 
             show_dry_run(files, as_json=as_json)
             return
-        with _listening(settings, sent) as listener:
-            figures = _of_files(files, settings, selection, listener) | {"guessed": guessed}
-    elif file_flags.given.keys() - {"timezone"} or file_flags.dry_run or file_flags.save:
-        raise SituateError("flags for a file need the file's name: situate report FILE ...")
-    else:
-        with _site(settings) as site, _listening(settings, sent) as listener:
-            if not site:
-                raise SituateError("there is no store here; name a log: situate report FILE")
-            figures = report_of_store(
-                site, settings.policy, zoned.zone, selection, listener=listener
-            )
+        zone = layouts.zone(settings)
+        if paths or "timezone" in file_flags.given:
+            zone = (files.files[-1].mapping if paths else file_flags.mapping("", settings)).zone
+        # A time with no offset means the same here as in the file.
+        zoned = settings.model_copy(update={"timezone": str(zone)})
+        selection = Selection(
+            read_time("--since", since, zoned) if since else None,
+            read_time("--until", until, zoned) if until else None,
+            _scope(asset),
+        )
+        with _listening(settings, sent) as listener, progress_bars() as progress:
+            request = Request(settings.policy, zone, selection, listener, progress)
+            if site and not paths:
+                figures, bad = report_of_store(site, request), list[Record]()
+            else:
+                figures, bad = report_of_files(files, request, site, settings.mode_rules)
+    for problem in summary_of_problems(bad):
+        tell(problem)
+    print_notes(files.remarks())
+    figures["guessed"] = guessed
     _show(figures, as_json, page)
     for path in filter(None, (html, messages)):
         tell(f"Wrote {path}.")
@@ -112,25 +124,19 @@ def _scope(asset: str | None) -> str:
 
 
 def _open(
-    paths: Sequence[str], settings: Settings, flags: FileFlags, asset: str | None
+    paths: Sequence[str], settings: Settings, flags: FileFlags, asset: str | None, layouts: Layouts
 ) -> tuple[Files, list[str]]:
     """Open the files as if `situate init` had saved its guesses, and say what those were."""
-    sections, guessed = dict(settings.files), []
-    for path in paths:
-        name = PurePath(path).name
-        added, words = how_to_read(path, flags.mapping(path, settings), asset)
-        sections[name] = sections.pop(name).overlaid(added) if name in sections else added
+    found = find_exports(paths, settings, flags.given, lambda: layouts)
+    exports, guessed = [], []
+    for export, words in (one for own in found for one in completed(own, asset)):
+        exports.append(export)
         if words:
-            guessed.append(clean(f"{name} was read, by a guess, as {words}."))
+            path, others = export.parts[0].source.name, len(export.parts) - 1
+            name = PurePath(path).name + (f" and {others:,} more were" if others else " was")
+            guessed.append(clean(f"{name} read, by a guess, as {words}."))
             tell(f"{guessed[-1]} To keep or change this:  situate init {shlex.quote(path)}")
-    return flags.open(paths, settings.model_copy(update={"files": sections}), "events"), guessed
-
-
-def _site(settings: Settings) -> AbstractContextManager[Store | None]:
-    try:
-        return Store.open(settings.db, create=False, only_read=True)
-    except NoStore:
-        return nullcontext()
+    return flags.open_exports(exports, settings, "events", whole=not flags.dry_run), guessed
 
 
 @contextmanager
@@ -140,24 +146,6 @@ def _listening(settings: Settings, file: NewFile | None) -> Iterator[Listener]:
         return
     with file.draft() as draft, draft.open("wb") as lines:
         yield Listener.of(settings, lambda message: lines.write(orjson.dumps(message) + b"\n"))
-
-
-def _of_files(
-    files: Files, settings: Settings, selection: Selection, listener: Listener
-) -> Figures:
-    with _site(settings) as site, progress_bars() as progress:
-        figures = report_of_files(
-            files,
-            settings.policy,
-            site,
-            selection,
-            mode_rules=settings.mode_rules,
-            listener=listener,
-            progress=progress,
-            on_reject=lambda reject: report_rejects([reject]),
-        )
-    print_notes(files.remarks())
-    return figures
 
 
 def _show(figures: Figures, as_json: bool, page: NewFile | None) -> None:

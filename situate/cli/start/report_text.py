@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from agent.alarms.measures import Figures
+from agent.report import Figures
 from situate.cli.output import clipped, printable
 from situate.report import wording
 from situate.report.advice import advice_for
@@ -22,6 +22,9 @@ def render(report: Figures) -> RenderableType:
 def _parts(report: Figures) -> Iterator[RenderableType]:
     title = ", ".join(filter(None, (wording.subject(report), wording.period(report))))
     yield Text(printable(f"Alarm report: {title}"), "bold")
+    if report["doubts"]:
+        yield Text(wording.IN_DOUBT, "bold red")
+    yield from (Text(printable(wording.doubt(one)), "red") for one in report["doubts"])
     yield Text(" ".join(wording.summary(report)))
     yield from (Text(caution, "yellow") for caution in wording.cautions(report))
     yield _heading("Against the targets of ISA-18.2 and EEMUA 191")
@@ -29,6 +32,12 @@ def _parts(report: Figures) -> Iterator[RenderableType]:
     for mode, figures in wording.modes_apart(report).items():
         yield _heading(f"In {mode}")
         yield _measures(figures)
+    if rows := wording.priority_rows(report):
+        yield _heading("By priority")
+        table = _table("Priority", "Usual share", "Alarms", "Share")
+        for row in rows:
+            table.add_row(*row)
+        yield table
     yield _heading("The bad actors")
     for rank, actor in enumerate(report["top"], 1):
         count = f"{wording.counted(actor['count'], 'alarm')}, {wording.percent(actor['share'])}"
@@ -63,10 +72,15 @@ def _indented(text: str) -> Padding:
     return Padding(Text(printable(text)), (0, 0, 0, 5), expand=False)
 
 
-def _measures(figures: Figures) -> Table:
-    table = Table("Measure", "Target", box=None, padding=(0, 0, 0, 1), header_style="dim")
-    for heading in ("As raised", "Passed on"):
+def _table(*headings: str) -> Table:
+    table = Table(*headings[:2], box=None, padding=(0, 0, 0, 1), header_style="dim")
+    for heading in headings[2:]:
         table.add_column(heading, justify="right", no_wrap=True)
+    return table
+
+
+def _measures(figures: Figures) -> Table:
+    table = _table("Measure", "Target", *wording.measure_columns(figures))
     for name, target, cells in wording.measure_rows(figures):
         marks = [_MARKS.get(cell.verdict or "", ("", "")) for cell in cells]
         shown = zip(cells, marks, strict=True)

@@ -60,7 +60,8 @@ class SheetReader:
     def __init__(self, path: str, mapping: FileMapping) -> None:
         source = RawFile(path, mapping.encoding)
         # Naming the columns lets the header be found below a title, or on another sheet.
-        self._table, _ = load(source, mapping.overlaid(FileMapping(columns={"fields": [*COLUMNS]})))
+        named = mapping.overlaid(FileMapping(columns={"fields": [*COLUMNS]}))
+        self._table = load(source, named).table
         self._places = _find_columns(source, self._table)
         self._times = TimeReader(mapping)
 

@@ -2,27 +2,58 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Response
+from anyio import from_thread
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
-from agent.alarms.measures import Figures
+from agent.errors import SituateError
+from agent.progress import Progress
+from agent.report import Figures
+from situate.layouts import Layouts
 from situate.report.messages import Listener
-from situate.report.of_store import Selection, report_of_store
 from situate.report.page import render_page
-from situate.web.backend import Reading, answer
+from situate.web.backend import Backend, Reading, answer
 from situate.web.console import REPORT_POLICY
-from situate.web.parameters import Moment, Scope
+from situate.web.parameters import Scope, as_moment
 
 router = APIRouter(prefix="/report", tags=["report"])
 
+_When = Annotated[str | None, Query(description="With no offset, it is in the report's own zone.")]
 
-def _figures(
-    backend: Reading, since: Moment | None = None, until: Moment | None = None, asset: Scope = ""
+
+async def _figures(
+    request: Request,
+    backend: Reading,
+    since: _When = None,
+    until: _When = None,
+    asset: Scope = "",
 ) -> Figures:
-    settings, selection = backend.settings, Selection(since, until, asset)
-    return report_of_store(
-        backend.store, settings.policy, settings.zone, selection, listener=Listener.of(settings)
-    )
+    """Work in a thread, which stops at its next step once the caller has gone."""
+
+    def go_on(*_: object) -> None:
+        if from_thread.run(request.is_disconnected):
+            raise ClientDisconnect
+
+    return await run_in_threadpool(_report, backend, since, until, asset, go_on)
+
+
+def _report(
+    backend: Backend, since: str | None, until: str | None, asset: str, progress: Progress
+) -> Figures:
+    # Polars is large, and many a server is never asked for a report.
+    from situate.report import history, of_store
+
+    settings = backend.settings
+    zone = Layouts.of(backend.store).zone(settings)
+    try:
+        start, end = (as_moment(one, zone) if one else None for one in (since, until))
+    except ValueError as error:
+        raise SituateError(f"since or until: {error}") from None
+    selection = history.Selection(start, end, asset)
+    asked = history.Request(settings.policy, zone, selection, Listener.of(settings), progress)
+    return of_store.report_of_store(backend.store, asked)
 
 
 Report = Annotated[Figures, Depends(_figures)]

@@ -14,9 +14,8 @@ from situate.web.uploads.wording import for_the_form
 from store.db.database import Store
 from store.queries import overlap
 from streams.files.detection import load
-from streams.files.drafts import USUAL_STATES, Codes
+from streams.files.drafts import Codes
 from streams.files.formats.cells import as_written
-from streams.files.formats.raw_file import RawFile
 from streams.files.formats.table import Row
 from streams.files.guessing.choices import SHAPES
 from streams.files.history import Unended, as_history
@@ -25,7 +24,7 @@ from streams.files.reader import columns_of
 from streams.files.roles.columns import Columns
 from streams.files.roles.mapping import Role
 from streams.files.rows import join_cells
-from streams.files.survey import sample_of
+from streams.files.state_words import USUAL_STATES
 from streams.records import Record
 
 COUNTED_RECORDS = 200_000
@@ -50,15 +49,14 @@ def preview(order: Order, store: Store, now: datetime) -> shapes.Reading:
 
 
 def _describe(order: Order, reading: shapes.Reading) -> Columns:
-    source = RawFile(order.log, order.given.encoding)
-    table, _ = load(source, order.given)
-    header, sample = table.header, sample_of(table)
+    part = load(order.log, order.given)
+    header, sample = part.table.header, part.sample
     named = [index for index, name in enumerate(header) if name]
     reading.header = [clean(header[index]) for index in named]
     reading.cells = [[clean(as_written(row[i]))[:200] for i in named] for _, row in sample[:3]]
 
     mapping, guesses = order.mapping, order.proposal.guesses
-    columns = columns_of(source, table, sample, mapping)
+    columns = columns_of(part, mapping)
     is_as_proposed = all(order.corrections.columns.values())
     reading.shape = SHAPES[guesses.shape] if is_as_proposed else None
     for role, indexes in columns.roles.items():

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, Text, func, literal_column, select, type_coerce
 
-from agent.alarms.periods import slot_of
+from agent.report.periods import slot_of
 from store.db.schema import episodes, incidents
 
 _e, _i = episodes.c, incidents.c

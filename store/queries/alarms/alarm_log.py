@@ -1,98 +1,76 @@
-"""The stored incidents as an alarm log, for the alarm report."""
+"""The stored incidents as a table of alarms, for the alarm report."""
 
-from collections.abc import Iterator
 from datetime import datetime
-from functools import lru_cache
+from typing import NamedTuple
 
-from sqlalchemy import Connection, exists, func, select
+import polars as pl
+from sqlalchemy import Connection, Integer, Text, cast, func, select, type_coerce
 
-from agent.alarms.episodes import Judged, rank_of
-from agent.alarms.measures import Alarm
-from agent.alarms.periods import INSTANT, Period
-from agent.decisions import Action, likeliest
-from agent.judging.never_quiet import Rules
-from agent.kinds import kind_of
-from agent.reports import PlainReport
-from agent.words import split_words
+from agent.progress import Progress, no_progress
+from agent.report.alarms import ALARMS, reading_apart
+from agent.report.passing import DECISIONS
+from agent.report.periods import INSTANT, Period
 from store.db.head import Head
-from store.db.packing import from_json
 from store.db.schema import decisions, incidents, ongoing, seals
 from store.db.sql import within
-from store.journal.decisions import IS_LATEST
 from store.journal.withdrawn import COUNTS
 
 _d, _i, _o = decisions.c, incidents.c, ongoing.c
-_ROWS_AT_ONCE = 2000
-_PASSED_ON = exists().where(_d.incident == _i.number, _d.action != "quiet")
-_ALARMS = (
-    select(_i.time, _i.asset, _i.key, _i.text, _i.ongoing, _o.cleared_at, _i.stated_mode)
-    .add_columns(_PASSED_ON)
-    .select_from(incidents.outerjoin(ongoing, _o.incident == _i.number))
+_ROWS_AT_ONCE = 20_000
+_TIMES = {"at": _d.time, "time": _i.time, "cleared": _o.cleared_at}
+_TEXTS = {"in": _d.mode, "action": _d.action} | {
+    name: _i[name] for name in ("asset", "key", "text", "fields", "stated_mode")
+}
+_NUMBERS = {"alarm": _i.number, "revision": _d.revision, "ongoing": cast(_i.ongoing, Integer)}
+_SCHEMA = dict.fromkeys(_TIMES | _TEXTS, pl.String) | dict.fromkeys(_NUMBERS, pl.Int64)
+_DECIDED = (
+    select(*(type_coerce(one, Text).label(name) for name, one in (_TIMES | _TEXTS).items()))
+    .add_columns(*_NUMBERS.values())
+    .join_from(incidents, decisions, _i.number == _d.incident)
+    .outerjoin(ongoing, _o.incident == _i.number)
     .where(COUNTS)
-    .order_by(_i.time)
 )
-_NEWEST_IS_LIVE = (
-    select(seals.c.live)
+_NEWEST = (
+    select(_i.time, seals.c.live)
     .join_from(incidents, seals, seals.c.number == _i.seal)
     .where(COUNTS)
     .order_by(_i.time.desc())
     .limit(1)
 )
-# A revision in hindsight must stay after the one that it revises, whatever its own time.
-_WHEN = func.max(_d.time).over(partition_by=_d.incident, order_by=_d.revision).label("when")
-_JUDGED = (
-    select(_WHEN, _d.number, _i.id, _i.asset, _i.key, _i.text, _i.fields, _d.mode, _d.action)
-    .add_columns(_i.ongoing, _o.cleared_at, IS_LATEST, _d.priority)
-    .join_from(decisions, incidents, _i.number == _d.incident)
-    .outerjoin(ongoing, _o.incident == _i.number)
-    .where(COUNTS)
-    .order_by(_WHEN, _d.number)
-)
 
 
-def logged_period(connection: Connection) -> Period | None:
-    """Return the time that the log covers, if there is any incident.
+class Logged(NamedTuple):
+    period: Period
+    """From the first alarm to the last, or to the present while alarms come live."""
+    known_until: datetime
+    is_live: bool
 
-    A live feed goes on until now. An import ends with its last alarm or clear, although a service
-    has long since moved the clock on.
-    """
-    times = select(_i.time).where(COUNTS).limit(1)
-    first, last = (connection.scalar(times.order_by(way)) for way in (_i.time, _i.time.desc()))
-    if not (first and last):
+
+def logged_period(connection: Connection) -> Logged | None:
+    """An import is known up to its last alarm or clear, although the clock has long moved on."""
+    first = connection.scalar(select(_i.time).where(COUNTS).order_by(_i.time).limit(1))
+    if not first:
         return None
-    end = Head.load(connection).clock or last
-    if not connection.scalar(_NEWEST_IS_LIVE):
-        end = connection.scalar(select(func.max(_o.cleared_at)).where(_o.cleared_at <= end)) or last
-    return Period(first, max(last, end) + INSTANT)
+    last, is_live = connection.execute(_NEWEST).one()
+    # An incident from a source with a wrong clock must not make every open alarm stale.
+    clock = Head.load(connection).clock or first
+    if is_live:
+        return Logged(Period(first, max(last, clock) + INSTANT), clock, True)
+    cleared = connection.scalar(select(func.max(_o.cleared_at)).where(_o.cleared_at <= clock))
+    return Logged(Period(first, last + INSTANT), min(clock, max(last, cleared or last)), False)
 
 
-def alarms_in(connection: Connection, period: Period, scope: str = "") -> Iterator[Alarm]:
-    """Yield the incidents in time order, holding only a few of them at once."""
-    query = _ALARMS.where(_i.time >= period.start, _i.time < period.end, within(_i.asset, scope))
+def alarms_in(
+    connection: Connection, period: Period, scope: str = "", progress: Progress = no_progress
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the alarms that were raised in a period, and their decisions."""
+    query = _DECIDED.where(_i.time >= period.start, _i.time < period.end, within(_i.asset, scope))
+    pages, total = [pl.DataFrame(schema=_SCHEMA)], Head.load(connection).decisions
     with connection.execute(query, execution_options={"yield_per": _ROWS_AT_ONCE}) as rows:
-        for time, asset, key, text, is_ongoing, cleared, stated, passed_on in rows:
-            mode = stated and likeliest(from_json(stated))
-            yield Alarm(time, asset, key, text, is_ongoing, cleared, mode, passed_on)
-
-
-def judged_in(
-    connection: Connection, period: Period, scope: str, rules: Rules
-) -> Iterator[tuple[Judged, datetime | None]]:
-    """Yield the decisions on these incidents as `replay` takes them, as if all had been live."""
-
-    @lru_cache(2**12)
-    def about(asset: str, key: str | None, text: str, fields: str | None) -> tuple[str, bool]:
-        broken = rules.broken_by(PlainReport(text, from_json(fields)), asset, split_words(text))
-        return kind_of(asset, key, text), broken is not None
-
-    actions: dict[str, tuple[Action, ...]] = {}  # Those of incidents with a revision to come.
-    query = _JUDGED.where(_i.time >= period.start, _i.time < period.end, within(_i.asset, scope))
-    with connection.execute(query, execution_options={"yield_per": _ROWS_AT_ONCE}) as rows:
-        for time, number, id, asset, key, text, fields, mode, action, *rest in rows:
-            lasts, cleared, last, priority = rest
-            earlier = actions.pop(id, ())
-            if not last:
-                actions[id] = (*earlier, action)
-            kind, never_quiet = about(asset, key, text, fields)
-            own = (time, number, id, kind, asset, text, mode, rank_of(action, never_quiet), lasts)
-            yield Judged(*own, True, earlier, key, priority), cleared
+        for page in rows.partitions():
+            progress("Reading the alarms", len(pages) * _ROWS_AT_ONCE, total)
+            pages.append(pl.DataFrame(list(zip(*page, strict=True)), _SCHEMA, orient="col"))
+    times = pl.col(*_TIMES).str.to_datetime("%FT%T%.fZ", time_unit="us").cast(pl.Int64)
+    found = pl.concat(pages).with_columns(times, pl.col("ongoing") == 1).sort("alarm", "revision")
+    alarms = found.filter(revision=0).with_columns(reading_apart())
+    return alarms.select("alarm", *ALARMS), found.select(*DECISIONS)

@@ -2,11 +2,13 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from itertools import islice
 
 from agent.errors import SituateError
 from agent.limits import RECORD_BYTES
 from streams.files.formats import limits
+from streams.files.formats.headings import hints_of
 from streams.files.formats.raw_file import RawFile
 from streams.files.formats.table import Row, Table, find_header, is_blank
 from streams.records import Record, RejectCause, bad_record
@@ -15,27 +17,46 @@ _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _SAMPLE_ROWS = 200
 _LINES_TO_TELL_BY = 10
 _TIME_LIKE = re.compile(r"\d[-/.:]\d|\d{4}")
+_WORD = re.compile(r"[^\W\d_]{2}")
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_FREE_TEXTS = {"message", "description", "comment"}
 
 SplitRow = tuple[int, str, list[str]]
 """A row's first line number, its text and its cells."""
 
 
-def delimited_table(source: RawFile, known: Collection[str]) -> Table:
-    source.check_encoding()
-    top = list(islice(source.lines(), limits.TITLE_ROWS + 1))
-    separator, (line, text, header) = find_header_row(source.name, top, known)
-    skip = line + text.rstrip("\n").count("\n")
+class DelimitedText:
+    def __init__(self, source: RawFile, known: Collection[str]) -> None:
+        self.source = source
+        top = list(islice(source.lines(), limits.TITLE_ROWS + 1))
+        if not "".join(top).isascii():  # A heading in another encoding would only be "missing".
+            next(source.chunks(sum(map(len, top))))
+        self.separator, (self._line, text, self.header) = find_header_row(source.name, top, known)
+        self.header_ends = self._line + text.rstrip("\n").count("\n")
+        self._titles = "".join(top[: self._line - 1])
 
-    def split() -> Iterator[SplitRow]:
-        return split_rows(islice(source.lines(), skip, None), separator, skip + 1, len(header))
+    @cached_property
+    def shape(self) -> "RowShape":
+        sample = list(islice(self._split(self.header_ends + 1), _SAMPLE_ROWS))
+        shape = RowShape(self.source.name, self.separator, self.header, widths_of(sample))
+        shape.learn_from(sample)
+        return shape
 
-    shape = RowShape(source.name, separator, header, widths_of(islice(split(), _SAMPLE_ROWS)))
-    return Table(
-        [name.strip() for name in header],
-        lambda: shape.checked(split()),
-        about=f"separated by {_SEPARATORS[separator]}, header on line {line}",
-        semicolons=separator == ";",
-    )
+    def table(self) -> Table:
+        return Table(
+            [name.strip() for name in self.header],
+            lambda: self.rows(self.header_ends + 1),
+            about=f"separated by {_SEPARATORS[self.separator]}, header on line {self._line}",
+            semicolons=self.separator == ";",
+            titles=self._titles,
+        )
+
+    def rows(self, first: int) -> Iterator[Row | Record]:
+        return self.shape.checked(self._split(first))
+
+    def _split(self, first: int) -> Iterator[SplitRow]:
+        lines = islice(self.source.lines(), first - 1, None)
+        return split_rows(lines, self.separator, first, len(self.header))
 
 
 def find_header_row(name: str, top: list[str], known: Collection[str]) -> tuple[str, SplitRow]:
@@ -51,7 +72,7 @@ def find_header_row(name: str, top: list[str], known: Collection[str]) -> tuple[
             choices.append((found, separator, rows[found.index_from_top]))
     if not choices:
         raise SituateError(f"{name} has no header row")
-    return max(choices, key=lambda choice: choice[0][:3])[1:]
+    return max(choices, key=lambda choice: choice[0][:-1])[1:]
 
 
 def widths_of(rows: Iterable[SplitRow]) -> Counter[int]:
@@ -68,6 +89,16 @@ class RowShape:
         short = sum(count for width, count in widths.items() if 1 < width < self._named)
         # Some programs leave off the empty cells at a row's end. Then many rows are short.
         self._ragged = short > max(1, widths.total() // 10)
+        self._texts = [at for at, name in enumerate(header) if hints_of(name) & _FREE_TEXTS]
+        self._wordless: list[int] = []
+        self.joined: str | None = None
+        """The column into which surplus cells have been joined."""
+
+    def learn_from(self, rows: Iterable[SplitRow]) -> None:
+        """Note the columns of numbers and times, in which a word shows that a row is shifted."""
+        whole = (cells for _, _, cells in rows if len(cells) == len(self._header))
+        columns = enumerate(map("".join, zip(*whole, strict=True)))
+        self._wordless = [at for at, text in columns if text.strip() and not _WORD.search(text)]
 
     def checked(self, rows: Iterable[SplitRow]) -> Iterator[Row | Record]:
         header, width = self._header, len(self._header)
@@ -81,6 +112,8 @@ class RowShape:
                 yield line, cells
             elif self._lines_up(cells):
                 yield line, (cells + [""] * width)[:width]
+            elif mended := self._with_text_joined(cells):
+                yield line, mended
             else:
                 advice = f": put quotes around a text with {_SEPARATORS[self._separator]} in it"
                 counts = f"the header has {width} cells and this row has {len(cells)}"
@@ -91,6 +124,24 @@ class RowShape:
             return self._ragged
         usual = len(cells) == self._usual or len(cells) < len(self._header)
         return usual and is_blank(cells[self._named :])
+
+    def _with_text_joined(self, cells: list[str]) -> list[str] | None:
+        """Control systems put no quotes around texts. Mend a row if only one text can be why."""
+        surplus, found = len(cells) - len(self._header), []
+        for at in self._texts if surplus > 0 else ():
+            end = at + surplus + 1
+            row = [*cells[:at], self._separator.join(cells[at:end]), *cells[end:]]
+            # The surplus could as well be the decimal comma of a number beside the text.
+            beside = (cells[max(0, at - 1) : at + 1], cells[end - 1 : end + 1])
+            splits_a_number = any(
+                _DECIMAL_COMMA.fullmatch(self._separator.join(two)) for two in beside
+            )
+            if not splits_a_number and not any(_WORD.search(row[i]) for i in self._wordless):
+                found.append((self._header[at].strip(), row))
+        if len(found) != 1:
+            return None
+        self.joined, row = found[0]
+        return row
 
     def _bad(self, line: int, text: str, cause: RejectCause, message: str) -> Record:
         return bad_record(text.rstrip("\n").encode(), self._name, line, cause, message)

@@ -5,6 +5,7 @@ import gzip
 import io
 import sys
 import zlib
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,6 +36,9 @@ class RawFile:
             with self._open_as_kept() as file:
                 self._packed = file.read(2) == b"\x1f\x8b"
         self.unpacked_size = self._measure() if self._packed else self.size
+
+    def in_encoding(self, encoding: str) -> "RawFile":
+        return RawFile(self._kept, encoding)
 
     def error(self, what: str) -> SituateError:
         return SituateError(f"{self.name} {what}")
@@ -76,15 +80,19 @@ class RawFile:
                         rest = text.readline(_CHUNK)
                 yield line.removeprefix("\ufeff")
 
-    def check_encoding(self) -> None:
-        """Read to the end, so that a bad byte is known before any record is taken."""
+    def chunks(self, size: int = 16 * _CHUNK) -> Iterator[str]:
+        """Yield the text in blocks of whole lines, or raise at a byte that is not text."""
         try:
             with self.text("strict") as text:
-                while text.read(_CHUNK):
-                    pass
+                while chunk := text.read(size):
+                    yield chunk + text.readline(RECORD_BYTES + 1)
         except UnicodeError:
             where = f" (see line {self._first_bad_line()})" if self.is_utf8 else ""
             raise self.error(f"is not {self._encoding} text{where}: {ENCODING_ADVICE}") from None
+
+    def check_encoding(self) -> None:
+        """Read to the end, so that a bad byte is known before any record is taken."""
+        deque(self.chunks(_CHUNK), maxlen=0)
 
     def _first_bad_line(self) -> int:
         for number, line in enumerate(self.lines(), 1):

@@ -11,6 +11,10 @@ from streams.records import Record
 Row = tuple[int, Sequence[Cell]]
 """A line number, and as many cells as the header has."""
 
+PART = 2**40
+"""Where a table has several files, a row's place is its line plus this for each file before."""
+_DATED = re.compile(r"\d+[-/.]\d+[-/.]\d|\d\d?:\d\d")
+
 
 @dataclass(frozen=True)
 class Table:
@@ -22,6 +26,8 @@ class Table:
     is_json: bool = False
     semicolons: bool = False
     """Whether semicolons separate the cells, which suggests that the decimal mark is a comma."""
+    titles: str = ""
+    """The text above the header."""
 
     def good_rows(self) -> Iterator[Row]:
         return (row for row in self.rows() if not isinstance(row, Record))
@@ -31,6 +37,8 @@ class Header(NamedTuple):
     """A row that may be the header. The greater of two is the likelier."""
 
     known_names: int
+    names_only: bool
+    """Whether it has several names and no date or time, as no row of a log has."""
     as_wide_as_the_rest: bool
     names: int
     index_from_top: int
@@ -52,13 +60,15 @@ def find_header(rows: Sequence[Sequence[Cell]], known: Collection[str]) -> Heade
         keys = {name_key(cell) for cell in row if isinstance(cell, str)}
         # One known name alone is as likely to be a detail such as "Asset, Pump 7".
         matches = len(keys.intersection(known))
+        names = sum(key[:1].isalpha() for key in keys)
         header = Header(
+            names_only=names > 1 and not any(_DATED.match(as_written(cell)) for cell in row),
             known_names=matches if matches > 1 else 0,
             as_wide_as_the_rest=len(row) > 1 and widths[len(row)] == max(widths.values()),
-            names=sum(key[:1].isalpha() for key in keys),
+            names=names,
             index_from_top=index,
         )
-        if best is None or header[:3] > best[:3]:
+        if best is None or header[:-1] > best[:-1]:
             best = header
     return best
 

@@ -184,7 +184,7 @@ def _choose_sheet(
             choices.append((found, sheet))
     if not choices:
         raise source.error("is empty")
-    best = max(choices, key=lambda choice: choice[0][:3])
+    best = max(choices, key=lambda choice: choice[0][:-1])
     rivals = [sheet.name for found, sheet in choices if found.known_names == best[0].known_names]
     if best[0].known_names and len(rivals) > 1:
         raise source.error(f"has tables on sheets {', '.join(rivals)}: choose one with --sheet")

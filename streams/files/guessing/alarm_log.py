@@ -2,11 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
+from os.path import commonprefix
 from pathlib import PurePath
 
+import polars as pl
+
+from agent.priorities import PRIORITY_FIELDS, priority_named
+from streams.files.detection import Part
+from streams.files.drafts import Codes
+from streams.files.formats.headings import Hint
 from streams.files.guessing import identity
+from streams.files.guessing.affixes import without_affixes
 from streams.files.guessing.choices import ColumnChoice, DefaultChoice, Guesses
-from streams.files.guessing.headings import Hint
 from streams.files.guessing.identity import Identity
 from streams.files.guessing.leftovers import last_states, no_evidence
 from streams.files.guessing.moments import (
@@ -15,30 +24,53 @@ from streams.files.guessing.moments import (
     find_end,
     find_moments,
     find_start,
-    is_newest_first,
+    times_of,
 )
-from streams.files.guessing.profile import Column, joined, together
+from streams.files.guessing.profile import Column, Profile, profile, together, variety
+from streams.files.guessing.rows import selections
 from streams.files.guessing.states import Log, StateColumn
-from streams.files.roles.columns import Columns, is_ignored
+from streams.files.roles.columns import Columns, field_name, is_ignored
 from streams.files.roles.mapping import FileMapping, Role
+from streams.files.state_words import meaning_of
 
 NO_TEXT = "alarm with no text"
+FROM_THE_NAME = "for rows that name no asset, from the file's name"
 _MOST_LABELS = 20
-_DATE_IN_A_NAME = re.compile(r"(?:19|20)\d\d(?:[-_. T]?\d\d){0,5}(?!\d)")
+_FEW_ROWS = 20
+_NOT_OF_THE_NAME = re.compile(
+    r"(?:19|20)\d\d(?:[-_. T]?\d\d){0,5}(?!\d)| ?\(\d+\)|(?: -)? copy(?: \d+)?$", re.IGNORECASE
+)
 
 
-def guess_alarm_log(
-    name: str, columns: Sequence[Column], mapped: Columns, mapping: FileMapping
-) -> Guesses | None:
+def guess_alarm_log(parts: Sequence[Part], mapped: Columns, mapping: FileMapping) -> Guesses | None:
     """Return what the mapping lacks to read the table as an alarm log, or None if it is not one."""
-    return _Guesser(name, columns, mapped, mapping).guesses()
+    whole, titles = profile(parts, mapped.where), parts[0].table.titles
+    name = _asset_from([part.source.name for part in parts])
+    if whole.places.is_empty():
+        return None
+    if mapping.where:
+        return _Guesser(name, whole, mapped, mapping).guesses(titles)
+    for reasons, kept, doubted in selections(whole.columns):
+        chosen = whole.rows(kept.arg_true()) if kept.any() else whole
+        guesses = _Guesser(name, chosen, mapped, mapping).guesses(titles)
+        if guesses and (doubted is None or _loses_no_clear(guesses, whole, doubted)):
+            return replace(guesses, where=reasons)
+    return None
+
+
+def _loses_no_clear(guesses: Guesses, whole: Profile, doubted: pl.Series) -> bool:
+    if guesses.shape != "changes" or "state" not in guesses.columns:
+        return False
+    state = together([one for one in whole.columns if one.name in guesses.columns["state"].names])
+    codes = Codes({code: one.state for code, one in guesses.states.items() if code})
+    said = {codes.get(one) or meaning_of(one) for one in state.cells.filter(doubted).unique()}
+    return said.isdisjoint({"clear", "ongoing"})
 
 
 class _Guesser:
-    def __init__(
-        self, name: str, columns: Sequence[Column], mapped: Columns, mapping: FileMapping
-    ) -> None:
+    def __init__(self, name: str, rows: Profile, mapped: Columns, mapping: FileMapping) -> None:
         self._name, self._mapping = name, mapping
+        columns, self._places = rows
         by_name = {column.name: column for column in columns}
         self._given = {
             role: [by_name[mapped.header[index]] for index in indexes]
@@ -59,21 +91,23 @@ class _Guesser:
         self._moments = find_moments(self._columns)
         self._result = Guesses("statuses")
 
-    def guesses(self) -> Guesses | None:
+    def guesses(self, titles: str) -> Guesses | None:
         start = self._start()
         if start is None:
             return None
-        order, choice = date_order(start, self._moments)
+        order, choice = date_order(start, self._moments, titles)
         if self._mapping.date_order:
             order, choice = self._mapping.date_order, None
         self._result.date_order = choice
         end = find_end(self._moments, start, order)
         left_out = no_evidence(self._columns, self._moments)
         free = [one for one in self._columns if one not in left_out and not self._is_given(one)]
-        log = Log(start.columns, newest_first=is_newest_first(start, order))
+        log = Log(times_of(start, order), self._places)
         state, found = self._shape(log, free, has_end=bool(end or "until" in self._given))
         if self._result.shape == "changes":
-            end = None
+            assert state
+            start, end = self._with_times_of_clears(start, state, log, found), None
+            self._result.by_tag = "state" not in self._given
         elif end:
             left_out |= last_states(free, found.tag + found.text)
         free = [one for one in _without(state, free) if one not in left_out]
@@ -87,6 +121,7 @@ class _Guesser:
         if state:
             self._choose_state(state, found)
         self._choose_identity(found)
+        self._choose_fields([one for one in free if one not in found.tag + found.text])
         self._keep_roles_by_name()
         self._ignore(left_out)
         return self._result
@@ -108,6 +143,8 @@ class _Guesser:
         last = None
         for state in self._states(log, free):
             found = self._paired(log, state, _without(state, free))
+            if state.patterns:
+                found.key.append(without_affixes(state.column, state.patterns))
             # With no other words for the alarm, a column of mixed values is its text.
             is_text = bool(state.unknown or not state.in_words) and not (found.text or found.key)
             found.key = found.key or found.asset[-1:]
@@ -122,14 +159,14 @@ class _Guesser:
             ):
                 self._result.shape = "changes"
                 return joined_up, found
-            if not last and (state.is_plain or "state" in self._given):
+            if not last and not state.patterns and (state.is_plain or "state" in self._given):
                 last = state
         # Rows that do not pair are each kept as an alarm, so a wrong guess here loses none.
         self._result.shape = "alarms" if last or has_end else "statuses"
         self._result.last_state = bool(last) and "last_state" not in self._mapping.model_fields_set
         return last, self._identity(_without(last, free))
 
-    def _states(self, log: Log, free: list[Column]) -> list[StateColumn]:
+    def _states(self, log: Log, free: list[Column]) -> Iterable[StateColumn]:
         first, values = self._identity(free), self._mapping.state_values
         tag = first.tag if first.key else first.tag + first.text
         if given := self._given.get("state"):
@@ -137,7 +174,7 @@ class _Guesser:
         # A column that seems to be filled in later may be all that a log has for a state.
         others = [one for one in self._columns if one not in free and not self._is_given(one)]
         worded = [one for one in log.readings(others, tag, values) if one.is_plain]
-        return log.readings(free, tag, values) + worded
+        return chain(log.readings(free, tag, values), worded, log.readings_by_affix(free))
 
     def _identity(self, free: Sequence[Column]) -> Identity:
         found, given = identity.by_headings(free), self._given
@@ -172,10 +209,34 @@ class _Guesser:
         labels = (one for one in self._columns if one.hinted("label") and not one.is_prose)
         if any(len(one.counts) <= _MOST_LABELS for one in labels):
             return False
-        texts = joined(found.text)
-        if has("alarm", "tag") or len(texts) >= max(_MOST_LABELS, 2 * len(set(texts))):
+        rows = len(self._places) if found.text else 0
+        if has("alarm", "tag") or rows >= (2 if rows >= _FEW_ROWS else 3) * variety(found.text) > 0:
             return True
         return not has("rank", "type") and any(one.is_prose for one in found.text)
+
+    def _with_times_of_clears(
+        self, start: Moment, state: StateColumn, log: Log, found: Identity
+    ) -> Moment:
+        """Where a clear's row repeats the start, put first any time that only clears have."""
+        if "time" in self._given or len(start.columns) > 1 or log.has_own_times(found.tag):
+            return start
+        codes = [code for code, meaning in state.meanings.items() if meaning == "clear"]
+        clears = state.column.cells.is_in(codes)
+        for column, *clock in (one.columns for one in self._moments):
+            if not clock and (column.cells != "").equals(clears):
+                return Moment((column, *start.columns))
+        return start
+
+    def _choose_fields(self, columns: Sequence[Column]) -> None:
+        """Give the priority and the reading the names under which rules look for them."""
+        named = {field_name(one.name) for one in self._columns}
+        ranks = [one for one in columns if one.hinted("rank") and one.is_class]
+        ranks = [one for one in ranks if one.hinted("priority") or one.share(priority_named) > 0.5]
+        if named.isdisjoint(PRIORITY_FIELDS):
+            self._choose("priority", ranks[:1], "it says how urgent each alarm is")
+        readings = [one for one in columns if one.hinted("reading") and one.is_number]
+        if "value" not in named and len(readings) == 1:
+            self._choose("value", readings, "it holds the reading that raised each alarm")
 
     def _choose_state(self, state: StateColumn, found: Identity) -> None:
         paired = self._result.shape == "changes"
@@ -201,10 +262,9 @@ class _Guesser:
         if not asset and "asset" not in self._mapping.defaults:
             asset = [one for one in found.key[:1] if not one.is_number and not one.is_prose]
             self._choose("asset", asset, "no column names a place, so each tag stands for itself")
-        if not asset or not all(map(any, joined(asset))):
-            reason = "for rows that name no asset, from the file's name"
-            self._default("asset", _asset_from(self._name), reason)
-        if found.text and not all(map(any, joined(found.text))):
+        if not asset or together(asset).filled < 1:
+            self._default("asset", self._name, FROM_THE_NAME)
+        if found.text and together(found.text).filled < 1:
             self._default("text", NO_TEXT, "so that a row with no text is kept")
 
     def _keep_roles_by_name(self) -> None:
@@ -245,7 +305,11 @@ def _without(state: StateColumn | None, columns: Sequence[Column]) -> list[Colum
     return [one for one in columns if not state or one not in state.column.parts]
 
 
-def _asset_from(path: str) -> str:
-    """Name an asset after a file, without any date, so that next month's export agrees."""
-    stem = PurePath(PurePath(path).name.removesuffix(".gz")).stem
-    return _DATE_IN_A_NAME.sub("", stem).strip("-_. ") or "plant"
+def _asset_from(paths: Sequence[str]) -> str:
+    """Name an asset after its files, without what differs from one export to the next."""
+    stems = (PurePath(PurePath(path).name.removesuffix(".gz")).stem for path in paths)
+    names = {_NOT_OF_THE_NAME.sub("", stem) for stem in stems}
+    shared = names.pop()
+    if names:  # The parts of a log are numbered or dated after what they share.
+        shared = commonprefix([shared, *names]).rstrip("0123456789")  # noqa: RUF071
+    return shared.strip("-_. ") or "plant"

@@ -56,8 +56,15 @@ class Guesses:
     states: dict[str, StateChoice] = field(default_factory=dict)
     ignored: dict[str, str] = field(default_factory=dict)
     """The columns to leave out, each with its reason."""
+    where: dict[str, str] = field(default_factory=dict)
+    """The conditions that an alarm's row meets, each with its reason."""
     date_order: OrderChoice | None = None
+    by_tag: bool = False
     last_state: bool = False
+
+    @property
+    def is_log(self) -> bool:
+        return self.shape in ("changes", "alarms", "statuses")
 
     def settings(self) -> dict[str, Any]:
         """Return the guesses as a section of `situate.toml` holds them."""
@@ -66,6 +73,8 @@ class Guesses:
             "defaults": {role: one.value for role, one in self.defaults.items()},
             "state_values": {code: one.state for code, one in self.states.items()},
             "last_state": self.last_state,
+            "by_tag": self.by_tag,
+            "where": list(self.where),
             "ignore": list(self.ignored),
             "date_order": self.date_order and self.date_order.order,
         }

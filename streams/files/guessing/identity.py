@@ -33,10 +33,14 @@ def by_headings(columns: Sequence[Column]) -> Identity:
     tags = [one for one in rest if one.hinted("tag") and not one.hinted("type", "condition")]
     tags = tags or [one for one in rest if one.hinted("code", "name") and len(one.counts) > 1]
     tags = tags or [one for one in rest if not one.hints and _is_like_a_tag(one)]
-    key = sorted(tags, key=lambda one: -len(one.counts))[:1]
+    key = sorted(tags, key=lambda one: (one.hinted("asset"), -len(one.counts)))[:1]
+    asset.sort(key=lambda one: len(one.counts))
+    # A "Location Tag" beside a "Source" is the unit, and the source is the equipment in it.
+    if units := [one for one in tags if one.hinted("asset") and one not in key and not asset]:
+        asset = [units[0], *key]
     conditions = [one for one in columns if one.hinted("condition") and not one.is_number]
     text = [one for one in conditions if one not in text and one.counts][:1] + text
-    return Identity(sorted(asset, key=lambda one: len(one.counts)), key, text)
+    return Identity(asset, key, text)
 
 
 def refined(first: Identity, columns: Sequence[Column], matched: Matched) -> Identity:
@@ -50,14 +54,17 @@ def refined(first: Identity, columns: Sequence[Column], matched: Matched) -> Ide
     conditions = [one for one in first.text if one.hinted("condition")]
     best = matched(found.tag) if found.tag else 0
     for column in dict.fromkeys([*first.asset, *conditions, *others, *first.text]):
-        if column not in first.asset and not _tells_apart(column, found.tag):
+        if column not in (*first.asset, *conditions) and not _tells_apart(column, found.tag):
             continue
         count = matched([*found.tag, column])
         # Under a coarse identity a few clears match by chance, so the right column may lose some.
         spare = 0.7 if column.hinted("asset", "condition", "type", "tag") else 0.9
         if column in first.text and found.key and not column.hinted("condition"):
+            if any(one in found.key for one in conditions):
+                continue  # A tag with its condition is one alarm, whatever is said about it.
             spare = 1  # Texts get edited, so one belongs in the key only if it costs no pair.
-        if not count or count < spare * best or _names_each_raise(column, found.tag, count, best):
+        is_needless = not count and column not in (*first.asset, *conditions)
+        if is_needless or count < spare * best or _names_each_raise(column, found.tag, count, best):
             continue
         best = max(best, count)
         is_place = not first.asset and found.key and _is_like_a_place(column, found.key)
@@ -70,7 +77,7 @@ def refined(first: Identity, columns: Sequence[Column], matched: Matched) -> Ide
 def completed(found: Identity, columns: Sequence[Column]) -> Identity:
     """Add to the text what it lacks, so that no two alarms read alike."""
     text = found.text
-    if not any(one.filled >= _FULL and not one.hinted("condition") for one in text):
+    if not _says_enough(text):
         unused = [one for one in _names(columns) if one not in found.tag and not one.is_number]
         coded = all(one.is_number for one in found.key)
         names = [*(found.asset[-1:] if coded else []), *found.key] if found.key else unused
@@ -103,7 +110,7 @@ def _texts(columns: Sequence[Column]) -> list[Column]:
         for one in worded
         if one.hinted("message", "description") and not one.hinted("rank", "type", "code")
     ]
-    if not any(one.filled >= _FULL for one in texts):
+    if not _says_enough([*texts, *(one for one in worded if one.hinted("condition"))]):
         prose = [
             one
             for one in worded
@@ -114,6 +121,12 @@ def _texts(columns: Sequence[Column]) -> list[Column]:
         prose.sort(key=lambda one: (one.hinted("tag"), -len(one.counts)))
         texts += prose[:1]
     return [one for one in columns if one in texts][:_MOST_TEXTS]
+
+
+def _says_enough(texts: Sequence[Column]) -> bool:
+    """A description that some rows lack will do beside a condition, but no condition alone."""
+    described = [one for one in texts if not one.hinted("condition")]
+    return bool(described) and any(one.filled >= _FULL for one in texts)
 
 
 def _names(columns: Sequence[Column]) -> list[Column]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from streams.files.guessing.headings import plain_words
+from streams.files.formats.headings import plain_words
 from streams.files.guessing.moments import Moment
 from streams.files.guessing.profile import Column, variety
 
+_FEW_ALARMS = 6
 _AT_THE_EXPORT = "it shows how things stood at the export"
 
 
@@ -45,4 +46,9 @@ def _reason(column: Column, is_time: bool, wordings: int) -> str | None:
     numbered = numbered and not column.hinted("tag", "asset", "measure")
     if column.is_random_id or numbered or (column.hinted("serial") and column.is_number):
         return "it only numbers the rows"
+    # A tag repeats. A raise, its acknowledgement and its clear may share a serial number.
+    is_id = column.hinted("code") and "code" not in column.name.casefold()
+    is_new = max(column.counts.values(), default=0) <= 3 and not column.hinted("tag", "asset")
+    if is_id and is_new and wordings and len(column.counts) >= max(_FEW_ALARMS, 3 * wordings):
+        return "it has a new number for each alarm, so it is no tag"
     return None

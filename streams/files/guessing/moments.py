@@ -1,5 +1,6 @@
 """Which columns hold times, and which of those are an alarm's start and its end."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,19 +8,23 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 from statistics import median_low
 
+import polars as pl
+
+from streams.files.columnar.times import NO_DATE, read_times
+from streams.files.formats.headings import Hint
 from streams.files.guessing.choices import OrderChoice
-from streams.files.guessing.headings import Hint
 from streams.files.guessing.profile import Column
 from streams.files.roles.mapping import FileMapping
 from streams.files.times import (
     AmbiguousTime,
     DateOrder,
     TimeReader,
+    has_year_last,
     is_clock,
     is_no_date,
     join_time,
+    order_in_titles,
     possible_orders,
-    runs_backwards,
 )
 
 _ROWS = 500
@@ -39,7 +44,7 @@ class Moment:
         return any(column.hinted(*hints) for column in self.columns)
 
     def first_texts(self) -> list[str]:
-        rows = zip(*(column.values[:_ROWS] for column in self.columns), strict=True)
+        rows = zip(*(column.cells.head(_ROWS) for column in self.columns), strict=True)
         return [join_time([part for part in row if part]) for row in rows]
 
 
@@ -65,7 +70,7 @@ def find_start(moments: Sequence[Moment]) -> Moment | None:
         texts = moment.first_texts()
         return (
             not moment.hinted("acknowledged", "end"),
-            round(sum(not is_no_date(text) for text in texts) / len(texts), 1),
+            round(sum(map(_is_plausible, texts)) / len(texts), 1),
             any(":" in text for text in texts),
             moment.hinted("start"),
         )
@@ -74,8 +79,10 @@ def find_start(moments: Sequence[Moment]) -> Moment | None:
     return max(dated, key=likelihood, default=None)
 
 
-def is_newest_first(start: Moment, order: DateOrder) -> bool:
-    return runs_backwards(_read(text, order) for text in start.first_texts())
+def times_of(start: Moment, order: DateOrder) -> pl.Series:
+    frame = pl.DataFrame({str(at): one.cells for at, one in enumerate(start.columns)})
+    times = read_times(frame, [pl.col(name) for name in frame.columns], _READERS[order])
+    return times.replace(NO_DATE, None).forward_fill().fill_null(0)
 
 
 def find_end(moments: Sequence[Moment], start: Moment, order: DateOrder) -> Moment | None:
@@ -96,21 +103,36 @@ def find_end(moments: Sequence[Moment], start: Moment, order: DateOrder) -> Mome
     return later[0] if len(later) == 1 else None
 
 
-def date_order(start: Moment, moments: Sequence[Moment]) -> tuple[DateOrder, OrderChoice | None]:
-    """Return the likelier order, and a choice to save if no date proves it but the log shows it."""
-    texts = list(start.columns[0].counts)
-    dates = (text for moment in (start, *moments) for text in moment.columns[0].counts)
+def date_order(
+    start: Moment, moments: Sequence[Moment], titles: str
+) -> tuple[DateOrder, OrderChoice | None]:
+    """Return the likelier order, and a choice to save if the log shows it."""
+    texts = _dates(start)
+    dates = (text for moment in (start, *moments) for text in _dates(moment))
     fits = [orders for orders in map(possible_orders, dates) if orders]
-    if proven := next((orders for orders in fits if len(orders) == 1), None):
-        return next(iter(proven)), None
+    if proven := next((orders.pop() for orders in fits if len(orders) == 1), None):
+        return proven, OrderChoice(proven, "one of its dates can be read no other way")
+    if any(map(has_year_last, texts)) and (titled := order_in_titles(titles)):
+        return titled, OrderChoice(titled, "a date above the header can be read no other way")
     if not fits:
         return "day-first", None
-    if all("." in text[:3] for text in texts):
+    if all("." in text[:3] for text in texts if text):
         return "day-first", OrderChoice("day-first", "dates with dots have the day first")
     near, far = sorted(_ORDERS, key=lambda order: _longest_pause(texts, order))
     if _longest_pause(texts, near) <= timedelta(days=3) < _longest_pause(texts, far) / 7:
         return near, OrderChoice(near, "read the other way, its days would be a month apart")
     return near, None
+
+
+def _dates(moment: Moment) -> list[str]:
+    return (
+        moment.columns[0].cells.str.replace(r",?[ T][0-9]+:.*", "").unique().drop_nulls().to_list()
+    )
+
+
+def _is_plausible(text: str) -> bool:
+    """Some systems write the start of Unix time, in their own zone, for what has not happened."""
+    return not is_no_date(text) and not re.search(r"(?<![\d.,])(1969|1970)\b", text)
 
 
 def _longest_pause(texts: Sequence[str], order: DateOrder) -> timedelta:

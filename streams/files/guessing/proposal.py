@@ -2,29 +2,28 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 from agent.errors import SituateError
-from agent.events import Clear, Incident
-from streams.files.detection import load
+from agent.priorities import PRIORITY_FIELDS
+from streams.files.cautions import summary_of_problems
+from streams.files.columnar.log import with_ends
+from streams.files.columnar.pairing import parts_agree
+from streams.files.detection import Part, load
 from streams.files.drafts import Codes
-from streams.files.formats.raw_file import RawFile
+from streams.files.formats.cells import as_written
 from streams.files.formats.spool import Spool
-from streams.files.formats.table import Row, Table
-from streams.files.guessing.alarm_log import guess_alarm_log
+from streams.files.formats.table import Row
+from streams.files.guessing.alarm_log import FROM_THE_NAME, guess_alarm_log
 from streams.files.guessing.by_heading import guess_columns
 from streams.files.guessing.choices import ColumnChoice, Guesses
-from streams.files.guessing.profile import profile
-from streams.files.reader import columns_of, open_file
+from streams.files.reader import EventFile, columns_of
 from streams.files.roles.columns import Columns
 from streams.files.roles.mapping import FileMapping, Role
 from streams.files.rows import join_cells
-from streams.files.survey import sample_of
 
 _OF_RECORDS: tuple[Role, ...] = ("id", "time", "asset", "text", "label")
-_OF_LOGS = ("changes", "alarms", "statuses")
-_PROBLEMS_KEPT = 5
 
 
 @dataclass(frozen=True)
@@ -55,21 +54,22 @@ class Proposal:
     """How many of the first rows have no text, and no default for it."""
     labels: dict[str, int]
     """The commonest labels among the first rows, with their counts."""
+    priorities: set[str]
+    """The codes for priorities among the first rows."""
     trial: Trial | None
     """Set for an alarm log that has every role it needs."""
 
 
 def propose(
-    path: str | Spool, mapping: FileMapping, *, name: str | None = None, with_trial: bool = True
+    file: str | Spool | Sequence[Part], mapping: FileMapping, *, with_trial: bool = True
 ) -> Proposal:
-    """Guess what `mapping` leaves open. `name` is what the user calls the file, if not `path`."""
-    source = RawFile(path, mapping.encoding)
-    table, _ = load(source, mapping)
-    sample = sample_of(table)
-    columns = columns_of(source, table, sample, mapping)
-    guesses = _guesses(name or source.name, table, sample, columns, mapping)
+    """Guess what `mapping` leaves open, for a file or for the parts of one log."""
+    parts = [load(file, mapping)] if isinstance(file, str | Spool) else file
+    first = next((part for part in parts if part.sample), parts[0])
+    table, sample = first.table, first.sample
+    guesses = _guesses(parts, sample, columns_of(first, mapping), mapping)
     mapping = mapping.overlaid(FileMapping.model_validate(guesses.settings()))
-    columns = columns_of(source, table, sample, mapping)
+    columns = columns_of(first, mapping)
 
     def values(role: Role) -> list[str]:
         indexes = columns.roles.get(role, ())
@@ -80,9 +80,9 @@ def propose(
     codes = Codes(mapping.label_values)
     labels = Counter((codes.get(code) or code).lower() for code in values("label") if code)
     missing = columns.missing(mapping, "events")
-    # A pipe cannot be read a second time.
-    rereadable = isinstance(path, Spool) or Path(path).is_file()
-    tried = with_trial and guesses.shape in _OF_LOGS and not missing and rereadable
+    ranks = [columns.fields[name] for name in PRIORITY_FIELDS if name in columns.fields][:1]
+    kept = (cells for _, cells in sample if not columns.where or columns.where.keeps(cells))
+    tried = with_trial and guesses.is_log and not missing
     return Proposal(
         header=[name for name in table.header if name],
         guesses=guesses,
@@ -92,47 +92,49 @@ def propose(
         missing=missing,
         without_text=texts.count("") if "text" not in mapping.defaults else 0,
         labels=dict(labels.most_common(12)),
-        trial=_trial(path, mapping) if tried else None,
+        priorities={code for at in ranks for cells in kept if (code := as_written(cells[at]))},
+        trial=_trial(parts, mapping) if tried else None,
     )
 
 
+def propose_for_each_log(
+    parts: list[Part], mapping: FileMapping, *, with_trial: bool = True
+) -> list[tuple[list[Part], Proposal]]:
+    """Files with one header are parts of one log, unless only their names tell machines apart."""
+    whole = propose(parts, mapping, with_trial=with_trial)
+    asset = whole.guesses.defaults.get("asset")
+    if len(parts) > 1 and asset and asset.reason == FROM_THE_NAME:
+        with suppress(SituateError):
+            if not parts_agree(EventFile(parts, whole.mapping, whole=True).log.changes):
+                return [([one], propose([one], mapping, with_trial=with_trial)) for one in parts]
+    return [(parts, whole)]
+
+
 def _guesses(
-    name: str, table: Table, sample: Sequence[Row], columns: Columns, mapping: FileMapping
+    parts: Sequence[Part], sample: Sequence[Row], columns: Columns, mapping: FileMapping
 ) -> Guesses:
     if columns.outages or "type" in columns.roles:
         return Guesses("outages" if columns.outages else "events")
-    if sample and (guesses := guess_alarm_log(name, profile(table), columns, mapping)):
+    if sample and (guesses := guess_alarm_log(parts, columns, mapping)):
         return guesses
     unfilled = [role for role in _OF_RECORDS if role not in {*columns.roles, *mapping.defaults}]
-    found = guess_columns(table.header, sample, unfilled)
+    found = guess_columns(columns.header, sample, unfilled)
     reason = "a guess from its name"
     return Guesses("records", {role: ColumnChoice((one,), reason) for role, one in found.items()})
 
 
-def _trial(path: str | Spool, mapping: FileMapping) -> Trial:
+def _trial(parts: Sequence[Part], mapping: FileMapping) -> Trial:
     try:
-        file = open_file(path, mapping)
+        file = EventFile(parts, mapping, whole=True)
     except SituateError as error:
         return Trial(problems=(str(error),))
-    alarms: set[int] = set()
-    counts: Counter[str] = Counter()
-    problems: list[str] = []
-    for record in file:
-        if isinstance(record.event, Incident):
-            alarms.add(hash(record.event.id))
-            counts["raises"] += 1
-        elif isinstance(record.event, Clear):
-            # A row gives a second clear, by name, when its raise is in the same second.
-            counts["clears"] += bool(record.event.key) or "until" in mapping.columns
-        elif record.problem:
-            counts["bad"] += 1
-            if len(problems) < _PROBLEMS_KEPT:
-                problems.append(f"line {record.position}: {record.problem.message}")
+    changes, bad = file.log.identified(), file.log.bad
+    alarms, states = with_ends(changes), Counter(changes["state"])
     return Trial(
-        alarms=len(alarms),
-        repeats=counts["raises"] - len(alarms),
-        clears=counts["clears"],
-        bad_rows=counts["bad"],
-        problems=tuple(problems),
+        alarms=alarms.height,
+        repeats=states.total() - states["clear"] - states[None] - alarms.height,
+        clears=states["clear"] + changes["end"].count(),
+        bad_rows=len(bad),
+        problems=tuple(summary_of_problems(bad)),
         remarks=tuple(file.remarks()),
     )

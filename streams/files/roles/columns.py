@@ -1,6 +1,6 @@
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import get_args
@@ -13,7 +13,9 @@ from streams.files.roles.selection import RowFilter
 from streams.files.roles.signal_columns import name_and_column
 
 _OF_SIGNALS: tuple[Role, ...] = ("name", "value", "good")
-ROLES: tuple[Role, ...] = tuple(role for role in get_args(Role) if role not in _OF_SIGNALS)
+_AS_FIELDS: tuple[Role, ...] = ("priority", "value")
+"""The column of such a role becomes the field of that name."""
+ROLES: tuple[Role, ...] = tuple(r for r in get_args(Role) if r not in _OF_SIGNALS + _AS_FIELDS)
 _OF_REPORTS: tuple[Role, ...] = (
     "id", "time", "asset", "text", "label", "mode", "fields", "ongoing", "key", "by",
 )  # fmt: skip
@@ -151,15 +153,17 @@ def _with_roles(
     used = {index for some in roles.values() for index in some}
     if typed and ("name" in roles or "name" in mapping.defaults or names.free(["name"])):
         roles |= {r: some for r in _OF_SIGNALS if r not in roles and (some := names.free([r]))}
+    own = () if "name" in {*roles, *mapping.defaults} else _AS_FIELDS
+    named = {roles[role][0]: role for role in own if roles.get(role)}
     if "fields" in mapping.columns:
-        return Columns(header, roles, _name_fields(header, roles.pop("fields")), False)
+        return Columns(header, roles, _name_fields(header, roles.pop("fields"), named), False)
     # A column called `label` or `id` is never evidence, even when another has taken its role.
     others = [
         index
         for index in names.unclaimed
         if index not in used and name_key(header[index]) not in ("id", "key", "time", "label")
     ]
-    return Columns(header, roles, _name_fields(header, others), False)
+    return Columns(header, roles, _name_fields(header, others, named), False)
 
 
 def _is_outage_list(
@@ -176,9 +180,11 @@ def _is_outage_list(
     return only_outage_columns and bool(names.free(["until", "scope", *_OUTAGE_HEADINGS["until"]]))
 
 
-def _name_fields(header: Sequence[str], indexes: Sequence[int]) -> dict[str, int]:
-    fields: dict[str, int] = {}
-    for index in indexes:
+def _name_fields(
+    header: Sequence[str], indexes: Sequence[int], named: Mapping[int, Role]
+) -> dict[str, int]:
+    fields: dict[str, int] = {role: index for index, role in named.items()}
+    for index in (index for index in indexes if index not in named):
         name = field_name(header[index])
         fields[f"{name}_{index + 1}" if name in fields else name] = index
     return fields

@@ -19,7 +19,7 @@ Purpose = Literal["cases", "events", "feedback"]
 Role = Literal[
     "id", "time", "asset", "text", "label", "mode", "fields", "ongoing", "key", "state", "by",
     "until", "scope", "reason", "type", "incident", "revision", "change", "case", "import",
-    "name", "value", "good",
+    "name", "value", "good", "priority",
 ]  # fmt: skip
 State = Literal["ongoing", "standing", "clear", "skip"]
 """`standing` says that an alarm is active, and starts it only if the file has not raised it."""
@@ -67,6 +67,8 @@ class FileMapping(BaseModel):
     mode_values: dict[str, str] = Field(default_factory=dict)
     state_values: dict[str, State] = Field(default_factory=dict)
     last_state: bool = False
+    by_tag: bool = False
+    """Whether rows with one time, asset, tag and text are one alarm, whatever their fields."""
     source: str | None = None
     outages: str | None = None
     timezone: ZoneName = "UTC"

@@ -1,6 +1,8 @@
 """`--where`: which of a table's rows to keep."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from agent.modes.signal_rules import shown
@@ -39,10 +41,25 @@ class RowFilter:
         tests: dict[tuple[str, bool], tuple[int | None, bool, set[str]]] = {}
         for column, equal, value in map(read_condition, conditions):
             tests.setdefault((name_key(column), equal), (find(column), equal, set()))[2].add(value)
-        self._tests = list(tests.values())
+        self.tests = [
+            (index, partial(_passes, equal, *_patterns(values)))
+            for index, equal, values in tests.values()
+        ]
+        """For each condition, its column's index and a test of a cell."""
 
     def keeps(self, cells: Sequence[Cell]) -> bool:
-        return all(
-            (("" if index is None else _plain(cells[index])) in values) == equal
-            for index, equal, values in self._tests
-        )
+        return all(passes("" if index is None else cells[index]) for index, passes in self.tests)
+
+
+def _patterns(values: set[str]) -> tuple[set[str], list[re.Pattern[str]]]:
+    return values, [wildcard(value) for value in values if "*" in value and value != "*"]
+
+
+def _passes(equal: bool, values: set[str], patterns: list[re.Pattern[str]], cell: Cell) -> bool:
+    text = _plain(cell)
+    return (text in values or any(one.fullmatch(text) for one in patterns)) == equal
+
+
+def wildcard(pattern: str) -> re.Pattern[str]:
+    """Each `*` matches any text, and is a group."""
+    return re.compile("(.*)".join(map(re.escape, pattern.split("*"))), re.IGNORECASE | re.DOTALL)

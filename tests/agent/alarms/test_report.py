@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.alarms.answers import Answers
-from agent.alarms.measures import Alarm
-from agent.alarms.periods import Period
-from agent.alarms.report import Coverage, alarm_figures
 from agent.events import ModeChange
 from agent.judging.rulings import RecordedRuling, Rulebook
 from agent.kinds import kind_of
 from agent.modes.timeline import Timeline
+from agent.report.answers import Answers
+from agent.report.figures import Coverage, alarm_figures
+from agent.report.measures import Alarm
+from agent.report.periods import Period
 
 MONDAY = datetime(2026, 3, 2, tzinfo=UTC)
 

@@ -17,6 +17,7 @@ _BYTEWISE = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
 def upgrade() -> None:
+    _remember_layouts()
     _give_priorities()
     _add_imports()
     _tag_episodes()
@@ -65,6 +66,16 @@ def _add_imports() -> None:
         *(sa.Column(name, sa.BigInteger, primary_key=True) for name in ("last", "first")),
         sa.Column("giver", _BYTEWISE, primary_key=True),
         sqlite_with_rowid=False,
+    )
+
+
+def _remember_layouts() -> None:
+    op.create_table(
+        "layouts",
+        sa.Column("header", _BYTEWISE, primary_key=True),
+        sa.Column("mapping", sa.Text, nullable=False),
+        sa.Column("section", sa.Text),
+        sa.Column("confirmed_at", _BYTEWISE, nullable=False),
     )
 
 

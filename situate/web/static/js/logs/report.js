@@ -2,7 +2,6 @@
 
 import { query, request } from "../api.js";
 import { empty, field, fill, h, heading } from "../dom.js";
-import { fromInput } from "../format.js";
 import { icon } from "../icons.js";
 import { loadSession, may, session } from "../session.js";
 
@@ -19,7 +18,8 @@ export async function reportPage({ since, until, asset }, signal) {
   const shown = h("div.card.alarm-report", { role: "status" }, empty(null, "Counting the alarms…"));
 
   async function load() {
-    const wanted = query({ since: fromInput(since), until: fromInput(until), asset });
+    // The server cuts the period at the plant's midnight, by which it also counts the days.
+    const wanted = query({ since, until, asset });
     const page = await (await request(`report/page${wanted}`, { signal })).text();
     // Opened in a tab, an address of this type is saved, and never shown as one of the console's.
     save.href = URL.createObjectURL(new Blob([page], { type: "application/octet-stream" }));

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from agent.modes.timeline import Timeline
 from agent.scopes import covering
 
-SLOT = timedelta(minutes=10)
+SLOT = 600 * 10**6
+"""Ten minutes, in microseconds."""
 INSTANT = timedelta(microseconds=1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -28,13 +29,13 @@ class Duration(NamedTuple):
     days: int
 
 
-def slot_of(time: datetime) -> int:
-    """Return the number of the ten minutes of the clock in which a time falls."""
-    return (time - _EPOCH) // SLOT
+def microseconds(time: datetime) -> int:
+    """Return a time as tables hold it."""
+    return (time - _EPOCH) // INSTANT
 
 
-def slot_start(slot: int) -> datetime:
-    return _EPOCH + slot * SLOT
+def moment(microseconds: int) -> datetime:
+    return _EPOCH + microseconds * INSTANT
 
 
 def day_of(time: datetime, zone: tzinfo) -> int:
@@ -50,7 +51,7 @@ def duration_of(periods: Iterable[Period], zone: tzinfo) -> Duration:
     """
     ends = [(start, end - INSTANT) for start, end in periods]
     return Duration(
-        _touched([(slot_of(first), slot_of(last)) for first, last in ends]),
+        _touched([(microseconds(a) // SLOT, microseconds(b) // SLOT) for a, b in ends]),
         _touched([(day_of(first, zone), day_of(last, zone)) for first, last in ends]),
     )
 

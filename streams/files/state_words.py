@@ -4,9 +4,17 @@ import re
 from collections.abc import Collection
 from itertools import pairwise
 
-from streams.files.drafts import USUAL_STATES
-from streams.files.guessing.headings import plain_words
+from streams.files.formats.headings import plain_words
 from streams.files.roles.mapping import State
+
+_USUAL_STATES: dict[State, str] = {
+    "ongoing": "active alarm alm cfn come firing in on raise raised set unack_alm true 1",
+    "clear": "clear cleared gone inactive normal off ok out resolved return rtn unack_rtn ack_rtn "
+    "false 0",
+    "skip": "ack acked acknowledge acknowledged ack_alm",
+}
+USUAL_STATES = {code: state for state, codes in _USUAL_STATES.items() for code in codes.split()}
+"""These need no mapping. The other words below are for guessing one."""
 
 _RAISED = (
     "act activated activation alarmed alarming abnormal offnormal occurred occur occurrence "
@@ -17,14 +25,14 @@ _RAISED = (
 )
 _CLEARED = (
     "inact deactivated returned restored restore recover recovered recovery reset went going "
-    "outgoing departed left disappeared end ended nr norm normalized normalised "
+    "outgoing departed left disappeared end ended finished nr norm normalized normalised "
     "geht gehen gegangen inaktiv aus behoben disparition disparu disparue fin inactif retour "
     "inactivo inactiva desactivada desactivado normalizado normalizada salida retorno inativo fim "
     "inattivo rientro rientrato fine inactief gegaan hersteld uit atergang fran nieaktywny "
     "норма ушло 恢复 消除 解除 復旧"
 )
 _ACKNOWLEDGED = (
-    "ack acked acknowledge acknowledged acknowledgement acknowledgment confirmed quittiert "
+    "ack acked acknowledge acknowledged acknowledgement acknowledgment confirmed cnf quittiert "
     "quittierung acquitte acquittee acquittement acq reconocido reconocida reconhecido "
     "riconosciuto bevestigd kvitterad квитировано 确认 確認"
 )
@@ -57,7 +65,7 @@ _PHRASES = {
 }
 _NEUTRAL = (
     "unack unacked unacknowledged unconfirmed unquittiert to and by of the a al la en und is event "
-    "state condition auto operator user"
+    "state condition auto operator user pnt point all"
 )
 _VOCABULARY = {*_MEANINGS, *_NEGATIONS, *f"{_ACKNOWLEDGED} {_HANDLED} {_NEUTRAL}".split()}
 _OPERATING = re.compile(r"run|stop|open|clos|auto|manu|idle|lauft|betrieb|march|arret|parad")
@@ -113,6 +121,19 @@ def meanings_of(codes: Collection[str]) -> dict[str, State]:
     if len(words) > 1 and all("alarm" in some and len(some) > 1 for some in words.values()):
         words = {code: [one for one in some if one != "alarm"] for code, some in words.items()}
     return {code: state for code, some in words.items() if (state := meaning_of(" ".join(some)))}
+
+
+def meanings_of_new(codes: Collection[str]) -> dict[str, State]:
+    """Return what can safely be said of codes that a mapping has not met.
+
+    A letter counts only beside its opposite, since an F alone may be a fault.
+
+    >>> meanings_of_new(["T", "F", "ACK PNT", "?"])
+    {'T': 'ongoing', 'F': 'clear', 'ACK PNT': 'skip'}
+    """
+    letters = sets_that_hold([code for code in codes if code.casefold() in ("t", "f", "y", "n")])
+    paired = letters[0] if letters and len({*letters[0].values()}) == 2 else {}
+    return paired | {code: state for code in codes if (state := meaning_of(code))}
 
 
 def is_acknowledged(mark: str) -> bool:

@@ -1,14 +1,16 @@
 """Which kinds a site's rulings answer, and which of those have since risen."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 
-from agent.alarms.measures import Figures
-from agent.alarms.periods import Period, mode_periods
+import polars as pl
+
 from agent.canonical import show_time
 from agent.judging.rulings import RecordedRuling, Rulebook
 from agent.modes.timeline import Timeline
+from agent.report import Figures
+from agent.report.periods import Period, microseconds, mode_periods
 
 _DAY = timedelta(days=1)
 _RISE, _FEW_ALARMS = 3, 10
@@ -18,25 +20,31 @@ class Answers:
     """The rulings in force at `now`, with a count of their alarms before them and since."""
 
     def __init__(self, rulebook: Rulebook, now: datetime) -> None:
-        self._rulebook, self._now = rulebook, now
+        self._rulebook, self.now = rulebook, now
+        self._history: list[Period] = []
         self._before: Counter[RecordedRuling] = Counter()
         self._since: Counter[RecordedRuling] = Counter()
 
     def of(self, kind: str, mode: str) -> list[RecordedRuling]:
-        return self._rulebook.in_force(kind, mode, self._now)
+        return self._rulebook.in_force(kind, mode, self.now)
 
     def has_label(self, kind: str, mode: str) -> bool:
         """A shelving only puts the question off, so it is no answer."""
         return any(ruling.label for ruling in self.of(kind, mode))
 
-    def add(self, kind: str, mode: str, time: datetime) -> None:
-        for ruling in self.of(kind, mode):
-            (self._before if time < ruling.time else self._since)[ruling] += 1
+    def add(self, alarms: pl.DataFrame, period: Period) -> None:
+        """Count all the alarms of a period."""
+        self._history.append(period)
+        ruled = alarms.filter(pl.col("kind").is_in([one.kind for one in self._rulebook.standing()]))
+        for (kind, mode), own in ruled.group_by("kind", "mode", maintain_order=True):
+            for ruling in self.of(kind, mode):
+                before = int((own["time"] < microseconds(ruling.time)).sum())
+                self._before[ruling] += before
+                self._since[ruling] += own.height - before
 
-    def risen(
-        self, names: Mapping[str, Figures], timeline: Timeline, history: Sequence[Period]
-    ) -> Iterator[Figures]:
+    def risen(self, names: Mapping[str, Figures], timeline: Timeline) -> Iterator[Figures]:
         """Yield the rulings whose kinds now come at least three times as often as before them."""
+        history = self._history
         for ruling, since in self._since.most_common():
             if since < _FEW_ALARMS or ruling.kind not in names:
                 continue

@@ -2,12 +2,13 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 Hint = Literal[
     "time", "start", "end", "acknowledged", "later", "serial", "state", "active", "message",
     "description", "comment", "name", "tag", "code", "condition", "type", "asset", "rank",
-    "measure", "alarm", "order", "label",
+    "measure", "alarm", "order", "label", "change", "priority", "reading",
 ]  # fmt: skip
 
 # A pattern must match a whole word of the heading, in lower case and without accents. A `*` stands
@@ -43,7 +44,8 @@ _WORDS: dict[Hint, str] = {
     "condizione",
     "type": "*type *typ tipo kind art *类型*",
     "asset": "asset* equip* area unit plant site *station location building floor zone line "
-    "machine* device controller plc turbine group display* path *anlage* *bereich ort maschine "
+    "machine* hardware device controller plc turbine group display* path *anlage* *bereich ort "
+    "maschine "
     "gerat gebaude installat* unite ligne planta unidad* zona maquina macchina impianto reparto "
     "linea locatie gebied omrade объект оборудование *设备* *区域* *設備*",
     "rank": "prio* *prioritat severit* severidad gravit* *class *klasse classe clase categor* "
@@ -54,6 +56,9 @@ _WORDS: dict[Hint, str] = {
     "larm* авари* *报警* *警報*",
     "order": "*order wo work notification ticket *auftrag* cost*",
     "label": "label outcome verdict",
+    "change": "transition action",
+    "priority": "prio* *prioritat severit* severidad gravit* urgency приоритет *优先级*",
+    "reading": "value val pv istwert messwert wert valeur valor valore waarde значение",
 }
 _PATTERNS = {
     hint: re.compile("|".join(words.replace("*", ".*").split())) for hint, words in _WORDS.items()
@@ -71,6 +76,7 @@ def plain_words(text: str) -> list[str]:
     return [word.casefold() for word in words if word]
 
 
+@lru_cache(maxsize=1024)
 def hints_of(heading: str) -> frozenset[Hint]:
     """
     >>> sorted(hints_of("Quittierzeit"))

@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from agent.alarms.measures import BAD_ACTORS, FLOOD_STARTS_OVER, Figures
+from agent.report import Figures
+from agent.report.measures import BAD_ACTORS, FLOOD_STARTS_OVER
 
 TOP_SHARE = 0.05
 
@@ -13,8 +14,8 @@ class Standing(NamedTuple):
     verdict: Literal["met", "manageable", "missed"] | None
 
 
-def against_targets(figures: Figures) -> dict[str, Standing]:
-    """Return each measure that has a target, and how it stands."""
+def against_targets(figures: Figures, *, in_doubt: bool) -> dict[str, Standing]:
+    """Return each measure that has a target, and how it stands. Doubt allows no verdict."""
     rate, floods = figures["per_ten_minutes"], figures["flood_share"]
     mean, top, stale = rate["mean"], figures["top_share"], figures["most_stale_on_a_day"]
     chattering, fleeting = len(figures["chattering"]), len(figures["fleeting"])
@@ -22,15 +23,17 @@ def against_targets(figures: Figures) -> dict[str, Standing]:
     # Of ten kinds or fewer, the ten commonest are all of them, which says nothing.
     ranks = figures["kinds"] > BAD_ACTORS
     unknown = Standing(None, None)
-    return {
+    peak = rate["worst"]
+    standings = {
         "rate": unknown if mean is None else _rate(mean),
-        "peak": _held(rate["worst"], rate["worst"] <= FLOOD_STARTS_OVER),
+        "peak": unknown if peak is None else _held(peak, peak <= FLOOD_STARTS_OVER),
         "floods": unknown if floods is None else _held(floods, floods < 0.01),
         "top": _held(top, top <= TOP_SHARE) if ranks else Standing(top, None),
-        "chattering": _held(chattering, not chattering),
+        "chattering": unknown if peak is None else _held(chattering, not chattering),
         "fleeting": _held(fleeting, not fleeting) if has_ends else unknown,
         "stale": _held(stale, stale < 5) if has_ends else unknown,
     }
+    return {name: Standing(one.value, None) if in_doubt else one for name, one in standings.items()}
 
 
 def _rate(mean: float) -> Standing:
