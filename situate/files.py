@@ -48,7 +48,8 @@ def find_exports(
     for path in paths:
         new = _export(path, settings, flags, layouts)
         # Situate's own events depend on their order, so only the parts of a log may be far apart.
-        earlier = exports if "state" in new.mapping.columns else exports[-1:]
+        is_log = "state" in new.mapping.columns or not _is_enough(new.parts[0], new.mapping)
+        earlier = exports if is_log else exports[-1:]
         if same := next((one for one in earlier if _are_alike(one, new)), None):
             same.parts.extend(new.parts)
         else:

@@ -82,7 +82,7 @@ def measures(
     return {
         "alarms": total,
         "kinds": kinds.height,
-        "tags": alarms["key"].drop_nulls().n_unique(),
+        "tags": alarms.drop_nulls("key").n_unique(["asset", "key"]),
         "priorities": {level: priorities[level] for level in PRIORITIES if level in priorities},
         "per_day": {
             "mean": _over(total, days),

@@ -1,5 +1,6 @@
 import csv
 import re
+from bisect import bisect
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
@@ -18,6 +19,7 @@ _SAMPLE_ROWS = 200
 _LINES_TO_TELL_BY = 10
 _TIME_LIKE = re.compile(r"\d[-/.:]\d|\d{4}")
 _WORD = re.compile(r"[^\W\d_]{2}")
+_DIGIT = re.compile(r"\d")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 _FREE_TEXTS = {"message", "description", "comment"}
 
@@ -98,7 +100,9 @@ class RowShape:
         """Note the columns of numbers and times, in which a word shows that a row is shifted."""
         whole = (cells for _, _, cells in rows if len(cells) == len(self._header))
         columns = enumerate(map("".join, zip(*whole, strict=True)))
-        self._wordless = [at for at, text in columns if text.strip() and not _WORD.search(text)]
+        self._wordless = [
+            at for at, text in columns if _DIGIT.search(text) and not _WORD.search(text)
+        ]
 
     def checked(self, rows: Iterable[SplitRow]) -> Iterator[Row | Record]:
         header, width = self._header, len(self._header)
@@ -136,7 +140,10 @@ class RowShape:
             splits_a_number = any(
                 _DECIMAL_COMMA.fullmatch(self._separator.join(two)) for two in beside
             )
-            if not splits_a_number and not any(_WORD.search(row[i]) for i in self._wordless):
+            # A surplus from anywhere else would have shifted the nearest such column on its side.
+            split = bisect(self._wordless, at)
+            nearest = self._wordless[max(0, split - 1) : split + 1]
+            if not splits_a_number and not any(_WORD.search(row[i]) for i in nearest):
                 found.append((self._header[at].strip(), row))
         if len(found) != 1:
             return None

@@ -36,9 +36,9 @@ class Table:
 class Header(NamedTuple):
     """A row that may be the header. The greater of two is the likelier."""
 
-    known_names: int
     names_only: bool
     """Whether it has several names and no date or time, as no row of a log has."""
+    known_names: int
     as_wide_as_the_rest: bool
     names: int
     index_from_top: int
