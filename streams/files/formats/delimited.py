@@ -66,7 +66,8 @@ def find_header_row(name: str, top: list[str], known: Collection[str]) -> tuple[
     if len(top[0]) > RECORD_BYTES:
         raise SituateError(f"{name} starts with a line past the limit of {RECORD_BYTES:,} bytes")
     choices = []
-    for separator in _SEPARATORS:
+    text = "".join(top)
+    for separator in [one for one in _SEPARATORS if one in text] or [","]:
         rows = list(split_rows(top, separator))
         if len(rows[0][2]) > limits.COLUMNS:
             raise SituateError(f"{name} has more columns than the limit of {limits.COLUMNS:,}")

@@ -8,8 +8,9 @@ import zlib
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TextIO, cast
 
 from agent.errors import SituateError
 from agent.limits import RECORD_BYTES
@@ -35,7 +36,6 @@ class RawFile:
                 raise self.error("is not a file")
             with self._open_as_kept() as file:
                 self._packed = file.read(2) == b"\x1f\x8b"
-        self.unpacked_size = self._measure() if self._packed else self.size
 
     def in_encoding(self, encoding: str) -> "RawFile":
         return RawFile(self._kept, encoding)
@@ -51,6 +51,16 @@ class RawFile:
         except ValueError:
             return self.size
 
+    @cached_property
+    def unpacked_size(self) -> int:
+        """Asking for it refuses a gzip file that is damaged or too large, before any is taken."""
+        if not self._packed:
+            return self.size
+        with self.open() as file:
+            while file.read(_CHUNK):
+                self._check_size(file)
+            return file.tell()
+
     def rewind(self) -> None:
         self._reading = None
 
@@ -65,7 +75,7 @@ class RawFile:
                 yield file
 
     @contextmanager
-    def text(self, errors: str = "surrogateescape") -> Iterator[IO[str]]:
+    def text(self, errors: str = "surrogateescape") -> Iterator[TextIO]:
         encoding = "utf-8-sig" if self.is_utf8 else self._encoding
         with self.open() as file, io.TextIOWrapper(file, encoding, errors) as text:
             yield text
@@ -78,6 +88,7 @@ class RawFile:
                     rest = line
                     while rest and not rest.endswith("\n"):
                         rest = text.readline(_CHUNK)
+                        self._check_size(text.buffer)
                 yield line.removeprefix("\ufeff")
 
     def chunks(self, size: int = 16 * _CHUNK) -> Iterator[str]:
@@ -85,6 +96,7 @@ class RawFile:
         try:
             with self.text("strict") as text:
                 while chunk := text.read(size):
+                    self._check_size(text.buffer)
                     yield chunk + text.readline(RECORD_BYTES + 1)
         except UnicodeError:
             where = f" (see line {self._first_bad_line()})" if self.is_utf8 else ""
@@ -102,15 +114,10 @@ class RawFile:
                 return number
         return 1
 
-    def _measure(self) -> int:
+    def _check_size(self, read: IO[bytes]) -> None:
         most = limits.most_unpacked(self.size, limits.UNPACKED_BYTES)
-        size = 0
-        with self.open() as file:
-            while chunk := file.read(_CHUNK):
-                size += len(chunk)
-                if size > most:
-                    raise self.error(f"unpacks past the limit of {most:,} bytes: unpack it first")
-        return size
+        if self._packed and read.tell() > most:
+            raise self.error(f"unpacks past the limit of {most:,} bytes: unpack it first")
 
     def _open_as_kept(self) -> IO[bytes]:
         return self._kept.open() if isinstance(self._kept, Spool) else self._kept.open("rb")

@@ -3,6 +3,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from streams.files.formats.cells import Cell, as_written
@@ -44,6 +45,7 @@ class Header(NamedTuple):
     index_from_top: int
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """Normalise a name, so that `Short Text`, `short_text` and `ShortText` all match."""
     folded = unicodedata.normalize("NFKC", name).casefold()
