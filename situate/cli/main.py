@@ -26,11 +26,12 @@ COMMANDS = {
         "shelve": "Keep a kind quiet for a stated time.",
         "learn": "Add labelled cases from files.",
         "label": "Answer a decision.",
-        "retract": "Withdraw a case or a whole import.",
+        "retract": "Withdraw a case, or an import of cases or of history.",
         "refit": "Fit all cases again, or change the encoder.",
     },
     "Judge": {
         "run": "Process events from files or standard input.",
+        "imports": "List the logs that were taken as history.",
         "mode": "Set, show, end, extend or cancel operating modes.",
         "serve": "Serve the HTTP API, the console and metrics.",
         "worker": "Consume events from Kafka.",

@@ -13,14 +13,16 @@ from streams.processing.processor import Processor
 from streams.records import event_record
 
 
-def _user() -> str | None:
+def login_name() -> str | None:
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # A container's user may have no name.
         return None
 
 
-by_option = click.option("--by", default=_user, help="Who does this; by default your login name.")
+by_option = click.option(
+    "--by", default=login_name, help="Who does this; by default your login name."
+)
 reason_option = click.option("--reason", help="Why, for the record.")
 
 

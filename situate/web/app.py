@@ -23,6 +23,7 @@ from situate.web.routes import (
     cases,
     decisions,
     events,
+    imports,
     kinds,
     lookups,
     mislabelled,
@@ -75,7 +76,7 @@ def create_app(service: Service, banner: str | None = None) -> FastAPI:
     app.state.backend = backend
     app.include_router(probes.router)
     parts = (events, decisions, modes, review, audit, cases, session, lookups, mislabelled)
-    for part in (*parts, alarms, signals, kinds, uploads, report, sources):
+    for part in (*parts, alarms, signals, kinds, uploads, imports, report, sources):
         app.include_router(
             part.router, prefix="/api/v1", dependencies=[identify], responses=_ERRORS
         )

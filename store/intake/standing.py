@@ -9,6 +9,7 @@ from agent.events import Incident
 from store.db.schema import clears, ongoing
 from store.db.sql import among, within
 from store.journal.decisions import latest_in_pages
+from store.journal.withdrawn import counts
 
 _c, _o = clears.c, ongoing.c
 
@@ -31,7 +32,8 @@ def uncleared(connection: Connection, keys: Collection[str]) -> dict[str, Incide
 
 def latest_clears(connection: Connection, keys: Collection[str]) -> dict[str, datetime]:
     """Return when each key was last cleared, whether by the key or by an incident's id."""
-    by_key = select(_c.key, func.max(_c.time)).where(among(_c.key, keys)).group_by(_c.key)
+    by_key = select(_c.key, func.max(_c.time)).where(among(_c.key, keys))
+    by_key = by_key.where(counts(_c.number, "clears")).group_by(_c.key)
     by_id = select(_o.key, func.max(_o.cleared_at)).where(among(_o.key, keys)).group_by(_o.key)
     latest: dict[str, datetime] = {}
     for key, time in connection.execute(union_all(by_key, by_id)):

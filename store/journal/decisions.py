@@ -18,6 +18,7 @@ from store.db.packing import as_json, from_json
 from store.db.priorities import at_levels
 from store.db.schema import decisions, incidents, ledger, ongoing, seals, stamp
 from store.db.sql import AnyRow, among, within
+from store.journal.withdrawn import COUNTS
 
 HISTORY_AGE = timedelta(days=1)
 """A decision that was not made live is history once its time is this long ago."""
@@ -83,6 +84,10 @@ class DecisionFilter:
     past_entry: int | None = None  # Match only decisions made after this ledger entry.
     live_or_since: datetime | None = None  # Leave out imported decisions from before then.
     priorities: Levels = EVERY_LEVEL
+
+    def listed(self) -> list[ColumnElement[bool]]:
+        """A list leaves out what was taken back, unless it is asked for by its id."""
+        return [*self.conditions(), *([] if self.incident else [COUNTS])]
 
     def conditions(self) -> list[ColumnElement[bool]]:
         equal = ((_i.id, self.incident), (_d.mode, self.mode), (_d.action, self.action))
@@ -183,7 +188,7 @@ def find_decisions(
     limit: int = _PAGE,
 ) -> list[Decision]:
     """Return one page of decisions. `after` and `before` are decision numbers, both excluded."""
-    query = _page(DECISIONS, wanted, after, newest_first, limit)
+    query = _page(DECISIONS.where(*wanted.listed()), after, newest_first, limit)
     if before is not None:
         query = query.where(_d.number < before)
     return [read_decision(row) for row in connection.execute(query)]
@@ -192,7 +197,7 @@ def find_decisions(
 def all_stored(
     connection: Connection, wanted: DecisionFilter, after: int = 0
 ) -> Iterator[StoredDecision]:
-    """Yield the matching decisions, oldest first, reading a page at a time."""
+    """Yield the matching decisions, oldest first, even those that were taken back."""
     while page := find_stored(connection, wanted, after):
         yield from page
         after = page[-1].decision.number
@@ -201,16 +206,13 @@ def all_stored(
 def find_stored(
     connection: Connection, wanted: DecisionFilter, after: int = 0, limit: int = _PAGE
 ) -> list[StoredDecision]:
-    rows = connection.execute(_page(STORED_DECISIONS, wanted, after, False, limit))
+    query = STORED_DECISIONS.where(*wanted.conditions())
+    rows = connection.execute(_page(query, after, False, limit))
     return [read_stored(row) for row in rows]
 
 
 def _page(
-    query: Select[*tuple[Any, ...]],
-    wanted: DecisionFilter,
-    after: int,
-    newest_first: bool,
-    limit: int,
+    query: Select[*tuple[Any, ...]], after: int, newest_first: bool, limit: int
 ) -> Select[*tuple[Any, ...]]:
     order = _d.number.desc() if newest_first else _d.number
-    return query.where(_d.number > after, *wanted.conditions()).order_by(order).limit(limit)
+    return query.where(_d.number > after).order_by(order).limit(limit)

@@ -11,9 +11,9 @@ from sqlalchemy import ColumnElement, Connection, select, update
 from agent.canonical import show_time
 from agent.events import Clear, Retraction
 from store.db.packing import as_json, from_json
-from store.db.schema import clears, import_rows, imports, incidents, ledger, stamp
+from store.db.schema import clears, import_rows, imports, incidents, ledger, seals, stamp
 from store.db.sql import add_to_rows, among, insert_new_rows
-from store.journal.withdrawn import COUNTS, Name
+from store.journal.withdrawn import Name, withdrawn_among
 from store.ledger.changes import signature
 from store.ledger.entries import Entry
 
@@ -21,7 +21,7 @@ LIVE = ""
 """This stands for every giver that is no import, and that therefore cannot be taken back."""
 HEIR = "~again"
 
-_c, _m, _r = clears.c, imports.c, import_rows.c
+_c, _i, _m, _r = clears.c, incidents.c, imports.c, import_rows.c
 _STANDS = _r.giver.not_in(select(_m.id).where(_m.retraction.is_not(None)))
 
 
@@ -38,6 +38,11 @@ class TakenBack(NamedTuple):
     time: datetime | None
     by: str | None
     reason: str | None
+
+    def __str__(self) -> str:
+        when = f" at {self.time:%Y-%m-%d %H:%M:%S}Z" if self.time else ""
+        by, why = f" by {self.by}" if self.by else "", f": {self.reason}" if self.reason else ""
+        return f"taken back{when}{by}{why}"
 
     def to_dict(self) -> dict[str, Any]:
         time = self.time and show_time(self.time)
@@ -143,6 +148,14 @@ def assumed_ends(connection: Connection, numbers: Collection[int]) -> dict[int, 
     return {n: max(filter(None, found[n])) if found[n] and all(found[n]) else None for n in numbers}
 
 
+def live_among(connection: Connection, numbers: Collection[int]) -> set[str]:
+    """Return the ids of those of these incidents that a live source gave."""
+    repeated = givers(connection, "incidents", numbers).get(LIVE, ())
+    query = select(_i.id).join_from(incidents, seals, seals.c.number == _i.seal)
+    query = query.where(among(_i.number, numbers), seals.c.live | among(_i.number, repeated))
+    return set(connection.scalars(query))
+
+
 def numbers_of_clears(connection: Connection, given: Collection[Clear]) -> set[int]:
     times = [one.time for one in given]
     query = select(_c.number, _c.time, _c.incident, _c.key, _c.asset)
@@ -184,15 +197,14 @@ def retractions(connection: Connection) -> Iterator[tuple[TakenBack, dict[Name, 
         yield TakenBack(id, time, signed.get("by"), signed.get("reason")), from_json(body)
 
 
-def taken_back(connection: Connection, incident: str) -> TakenBack | None:
-    """Return the retraction because of which an incident does not count, if it does not."""
-    number = connection.scalar(
-        select(incidents.c.number).where(incidents.c.id == incident, ~COUNTS)
-    )
-    found = None
-    for one, rows in retractions(connection) if number else ():
-        found = one if any(a <= number <= b for a, b in rows["incidents"]) else found
-    return found
+def taken_back(connection: Connection, number: int | None = None) -> dict[int, TakenBack]:
+    """Map each withdrawn incident's number, or only this one, to the retraction that did it."""
+    found: dict[int, TakenBack] = {}
+    for one, rows in retractions(connection):
+        runs = rows["incidents"]
+        own = numbers_in(runs) if number is None else [number for a, b in runs if a <= number <= b]
+        found |= dict.fromkeys(own, one)
+    return {n: found[n] for n in withdrawn_among(connection, "incidents", found)}
 
 
 def listed(connection: Connection) -> list[Listed]:

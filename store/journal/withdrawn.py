@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, literal_column, select
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, literal_column, select
 
 from store.db.head import Head
 from store.db.schema import incidents, withdrawn
@@ -24,6 +24,10 @@ def counts(number: ColumnElement[Any], name: Name = "incidents") -> ColumnElemen
 
 COUNTS = counts(incidents.c.number)
 """This selects the rows of `incidents` that count."""
+
+
+def how_many(connection: Connection) -> int:
+    return connection.execute(select(func.count()).where(_w.name == "incidents")).scalar_one()
 
 
 def withdrawn_among(connection: Connection, name: Name, numbers: Collection[int]) -> set[int]:

@@ -23,6 +23,7 @@ from store.journal.decisions import (
     read_decision,
 )
 from store.journal.ongoing import IS_OPEN
+from store.journal.withdrawn import COUNTS
 from store.ledger.cases import STANDING
 from store.ledger.entries import ENTRY_COLUMNS, Entry
 
@@ -79,7 +80,7 @@ def page_by_priority(
     """As `decision_page`, with the most urgent first. Only the newest `SCANNED` are sorted."""
     latest = Head.load(connection).decisions
     oldest = 0 if wanted.incident else latest - SCANNED
-    query = DECISIONS.where(_d.number > oldest, *wanted.conditions())
+    query = DECISIONS.where(_d.number > oldest, *wanted.listed())
     rank, place = -urgency_of(_d.priority), -_d.number if newest_first else _d.number
     if cursor is not None:
         if not (last := connection.execute(select(rank, place).where(_d.number == cursor)).first()):
@@ -154,6 +155,6 @@ def place_of_change(connection: Connection, change: str) -> int | None:
 
 def recent_reports(connection: Connection, now: datetime) -> list[tuple[datetime, str, str]]:
     """Return time, asset and text, oldest first, leaving out incidents that state their mode."""
-    query = select(_c.time, _c.asset, _c.text, _c.stated_mode).where(_c.time <= now)
+    query = select(_c.time, _c.asset, _c.text, _c.stated_mode).where(_c.time <= now, COUNTS)
     rows = connection.execute(query.order_by(_c.time.desc()).limit(_ADVISOR_SEES)).all()
     return [(time, asset, text) for time, asset, text, stated in reversed(rows) if stated is None]

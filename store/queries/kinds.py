@@ -14,6 +14,7 @@ from store.db.packing import from_json
 from store.db.schema import decisions, incidents, kind_days, kinds, ledger, stamp
 from store.db.sql import among, within
 from store.journal.decisions import STORED_DECISIONS, StoredDecision, read_stored
+from store.journal.withdrawn import COUNTS
 from store.ledger.rulings import RULING_ENTRIES
 
 _k, _i = kinds.c, incidents.c
@@ -80,8 +81,8 @@ def latest_reports(connection: Connection, wanted: Iterable[KindCount]) -> dict[
     listed = list(wanted)
     found = {one.kind: PlainReport(one.text, {}) for one in listed}
     times = among(_i.time, {stamp(one.last) for one in listed})
-    query = select(_i.asset, _i.key, _i.text, _i.fields).where(times).order_by(_i.time, _i.number)
-    for asset, key, text, fields in connection.execute(query):
+    query = select(_i.asset, _i.key, _i.text, _i.fields).where(times, COUNTS)
+    for asset, key, text, fields in connection.execute(query.order_by(_i.time, _i.number)):
         if (kind := kind_of(asset, key, text)) in found:
             found[kind] = PlainReport(text, from_json(fields))
     return found
@@ -98,6 +99,7 @@ def first_decisions(
     query = select(_i.number, _i.asset, _i.key, _i.text).where(
         among(_i.asset, {one.asset for one in listed}),
         *([] if None in keys else [among(_i.key, keys)]),
+        COUNTS,
     )
     with connection.execute(query.order_by(_i.number.desc())) as rows:
         numbers = list(islice((row[0] for row in rows if kind_of(*row[1:]) in ids), most))

@@ -19,6 +19,7 @@ from store.journal.decisions import (
     read_stored,
     revisions_of,
 )
+from store.journal.withdrawn import counts
 from store.ledger.cases import author, case_state
 from store.ledger.entries import ENTRY_COLUMNS, Entry
 from store.queries.browsing import SCANNED
@@ -30,7 +31,7 @@ _STANDS = ledger.c.label.is_not(None) & ~exists().where(_replacement.c.replaces 
 _ANSWERED = exists().where(ledger.c.decision == _d.number, _STANDS).correlate(decisions)
 # The action is a literal, because a partial index is not used for a bound parameter.
 IS_REVIEW = _d.action == literal_column("'review'")
-_WAITING = select(_d.number).where(IS_REVIEW, IS_LATEST, ~_ANSWERED)
+_WAITING = select(_d.number).where(IS_REVIEW, IS_LATEST, ~_ANSWERED, counts(_d.incident))
 _LEAST_CERTAIN = _WAITING.order_by(_d.confidence, _d.number)
 
 

@@ -23,6 +23,7 @@ from store.db.priorities import at_levels
 from store.db.schema import decisions, incidents, seals
 from store.db.sql import among
 from store.journal.decisions import HISTORY_AGE, IS_LATEST
+from store.journal.withdrawn import COUNTS
 from store.ledger.rulings import read_rulebook
 from store.queries.review import IS_REVIEW, by_number, current_waiting, least_certain, still_waiting
 
@@ -35,7 +36,7 @@ _REVIEWS = (
     select(_d.confidence, _d.number, _i.asset, _i.key, _i.text, _i.fields)
     .add_columns(_d.mode, _d.modes, _i.conflict, _WORSE_AT)
     .join_from(decisions, incidents, _i.number == _d.incident)
-    .where(IS_REVIEW, IS_LATEST)
+    .where(IS_REVIEW, IS_LATEST, COUNTS)
 )
 _Row = tuple[Any, ...]
 _START, _END = (-1.0, 0), (2.0, 0)  # Every confidence lies between these.
@@ -58,7 +59,7 @@ class ReviewQueue:
         self._rulings: frozenset[RecordedRuling] = frozenset()
         self._is_ruled: Callable[..., bool] = lambda *_: False
         self._kept: list[_Row] = []
-        self._reached, self._latest = _START, 0
+        self._reached, self._latest, self._recounts = _START, 0, 0
 
     def first(self, store: Store, rulebook: Rulebook, now: datetime, limit: int) -> Waiting:
         """Return the least certain decisions that wait for a person, with imported history last."""
@@ -110,15 +111,15 @@ class ReviewQueue:
         self._kept = [row for row in self._kept if not self._is_ruled(*row[2:])]
 
     def _catch_up(self, connection: Connection) -> None:
-        latest = Head.load(connection).decisions
-        if latest - self._latest > _KEPT:
+        head = Head.load(connection)
+        if (latest := head.decisions) - self._latest > _KEPT or head.recounts != self._recounts:
             self._kept, self._reached = [], _START
         elif self._reached != _START:
             since = _d.number.between(self._latest + 1, latest)
             rows = connection.execute(self._reviews.where(since))
             new = [tuple(row) for row in rows if not self._is_ruled(*row[2:])]
             self._kept = sorted(self._kept + [row for row in new if row[:2] <= self._reached])
-        self._latest = latest
+        self._latest, self._recounts = latest, head.recounts
         if len(self._kept) > _KEPT:
             del self._kept[_KEPT:]
             self._reached = self._kept[-1][:2]

@@ -19,6 +19,7 @@ from store.db.database import Store
 from store.db.head import Head
 from store.db.packing import from_json
 from store.db.schema import decisions, incidents, ledger
+from store.journal.withdrawn import COUNTS
 from store.ledger.cases import STANDING
 from store.ledger.erasures import latest_erasure
 from store.ledger.notes import telling_notes
@@ -39,7 +40,7 @@ class Searcher:
         self.store, self._load, self._floor = store, load, floor
         self._lock = threading.Lock()
         self._why_no_model, self._retry_at = "", 0.0
-        self._erasure = -1
+        self._erasure = -1, 0
         self._start_afresh()
 
     def search(self, query: Query, progress: Progress = no_progress) -> Results:
@@ -109,7 +110,7 @@ class Searcher:
     def _catch_up(self, types: Collection[HitType]) -> None:
         with self.store.read() as connection:
             head = Head.load(connection)
-            if (erasure := latest_erasure(connection)) != self._erasure:
+            if (erasure := (latest_erasure(connection), head.recounts)) != self._erasure:
                 self._start_afresh()
                 self._erasure = erasure
             if "incident" in types and head.decisions - self._passed_over > 2 * NEWEST_DECISIONS:
@@ -149,7 +150,9 @@ def _incidents(connection: Connection, after: int) -> Iterator[Searchable]:
     """An incident has the mode and label of its latest decision."""
     i, d = incidents.c, decisions.c
     query = select(i.id, i.time, i.asset, d.mode, d.label, i.text, i.fields, i.key, d.priority)
-    query = query.join_from(decisions, incidents, i.number == d.incident).where(d.number > after)
+    query = query.join_from(decisions, incidents, i.number == d.incident).where(
+        d.number > after, COUNTS
+    )
     for id, time, asset, mode, label, text, fields, key, priority in connection.execute(
         query.order_by(d.number)
     ):

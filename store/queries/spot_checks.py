@@ -17,6 +17,7 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 from store.db.head import Head
 from store.db.schema import decisions, spot_checks, stamp
 from store.db.sql import insert_rows
+from store.journal.withdrawn import counts
 from store.queries.review import answers, ever_answered
 
 ROUND = 5
@@ -25,6 +26,11 @@ OPEN_FOR = timedelta(days=1)
 COUNTED_FOR = timedelta(days=30)
 
 _d, _s = decisions.c, spot_checks.c
+_CHECKS = (
+    select(_s.round, _s.decision)
+    .join_from(spot_checks, decisions, _d.number == _s.decision)
+    .where(counts(_d.incident))
+)
 
 
 class Interval(NamedTuple):
@@ -61,8 +67,8 @@ def unanswered(connection: Connection, now: datetime) -> list[int]:
 
 def _left_of_open_round(connection: Connection, now: datetime) -> list[int]:
     latest = _s.round == select(func.max(_s.round)).correlate(None).scalar_subquery()
-    query = select(_s.decision).where(latest, _s.drawn_at > now - OPEN_FOR).order_by(_s.decision)
-    drawn = connection.scalars(query).all()
+    query = _CHECKS.where(latest, _s.drawn_at > now - OPEN_FOR).order_by(_s.decision)
+    drawn = [number for _, number in connection.execute(query)]
     answered = answers(connection, drawn)
     return [number for number in drawn if number not in answered]
 
@@ -83,7 +89,7 @@ def draw(connection: Connection, now: datetime, chance: random.Random | None = N
 
 def _counted_rounds(connection: Connection, now: datetime) -> list[list[int]]:
     rounds = defaultdict(list)
-    query = select(_s.round, _s.decision).where(_s.drawn_at > now - COUNTED_FOR)
+    query = _CHECKS.where(_s.drawn_at > now - COUNTED_FOR)
     for place, number in connection.execute(query):
         rounds[place].append(number)
     once = ever_answered(connection, [number for drawn in rounds.values() for number in drawn])
@@ -103,12 +109,12 @@ def miss_rate(connection: Connection, now: datetime, quiet_labels: Collection[st
 def _of_attention(connection: Connection, of_quiet: Interval) -> Interval | None:
     # An alert that a label raised is a miss that a person found, not a catch.
     own = _recent(connection) & (_d.cause != "label")
-    counts = Counter(connection.scalars(select(_d.action).where(own)))
-    quiet, alerts = counts["quiet"], counts["alert"]
+    actions = Counter(connection.scalars(select(_d.action).where(own)))
+    quiet, alerts = actions["quiet"], actions["alert"]
     if not quiet or not alerts:
         return None
     return Interval(*(share * quiet / (share * quiet + alerts) for share in of_quiet))
 
 
 def _recent(connection: Connection) -> ColumnElement[bool]:
-    return _d.number > Head.load(connection).decisions - DRAWN_FROM
+    return (_d.number > Head.load(connection).decisions - DRAWN_FROM) & counts(_d.incident)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, Table, case, func, select
 
 from store.db.schema import decisions, head, incidents, ledger, ongoing, seals, waiting
+from store.journal import withdrawn
 from store.journal.ongoing import IS_OPEN
 from store.ledger.cases import STANDING
 
@@ -56,6 +57,12 @@ def last_arrival(connection: Connection) -> datetime | None:
     return found
 
 
+def incident_count(connection: Connection) -> int:
+    """Return how many incidents were ever stored, apart from those that were taken back."""
+    stored: int = connection.execute(select(head.c.incidents)).scalar_one()
+    return stored - withdrawn.how_many(connection)
+
+
 def counts(connection: Connection) -> dict[str, int]:
     def count(table: Table, *conditions: ColumnElement[bool]) -> int:
         return connection.scalar(select(func.count()).select_from(table).where(*conditions)) or 0
@@ -68,5 +75,6 @@ def counts(connection: Connection) -> dict[str, int]:
 
 
 def actions_by_mode(connection: Connection) -> list[tuple[str, str, int]]:
-    query = select(_d.mode, _d.action, func.count()).group_by(_d.mode, _d.action)
+    query = select(_d.mode, _d.action, func.count()).where(withdrawn.counts(_d.incident))
+    query = query.group_by(_d.mode, _d.action)
     return [(mode, action, count) for mode, action, count in connection.execute(query)]

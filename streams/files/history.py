@@ -2,23 +2,29 @@
 
 Replayed row by row, an alarm whose clear is further down would count as open until today. It
 would be judged again at every later change of mode, and one that came live would page for it.
-So all ends go in before any alarm, and an alarm with no end is closed where the log stops.
+So all ends go in before any alarm, and an alarm with no end is assumed to end where the log stops.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 
+from agent.canonical import digest
 from agent.events import Clear, Event, Incident, ModeChange
-from store.queries.overlap import stored_ids
+from agent.values import clean
+from store.db.database import Store
+from store.journal.imports import Import, free_id
+from store.queries.overlap import Overlap, last_stored, overlap
 from streams.files.reader import EventFile
 from streams.outcome import Outcome
+from streams.processing.batch import DAWN
 from streams.processing.processor import Processor
-from streams.records import Problem, Record, event_record, in_batches
+from streams.records import Problem, Record, in_batches
 
 # Live events wait for one batch at most, so a batch is small.
 _BATCH = 400
+_NAMING = 200
 
 
 def as_history(records: Iterable[Record], now: datetime) -> Iterator[Record]:
@@ -40,96 +46,52 @@ def _not_history(event: Event, now: datetime) -> str | None:
     return None
 
 
-class Unended:
-    """Finds the ongoing alarms that a log never clears, whatever the order of its rows."""
+def import_of(processor: Processor, files: Sequence[EventFile], by: str | None) -> Import:
+    """Name an import by its content and how that is read, so that a second try continues it."""
+    told = []
+    for file in files:
+        start = [record.event.digest() for record in islice(file, _NAMING) if record.event]
+        told.append([file.size, file.mapping.model_dump_json(), start])
+        file.rewind()
+    names = [clean(name) for file in files for name in getattr(file, "names", [file.name])]
+    with processor.store.read() as connection:
+        return Import(free_id(connection, digest(told)), names, by)
 
-    def __init__(self) -> None:
-        self.last: datetime | None = None
-        """The time of the log's latest alarm or clear."""
-        self._open: dict[str, Incident] = {}
-        self._by_key: dict[str | None, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-        self._last_clear: dict[tuple[str | None, str | None], datetime] = {}
-        self._cleared_early: set[str] = set()
 
-    def add(self, event: Event | None) -> None:
-        if not isinstance(event, Incident | Clear):
-            return
-        self.last = max(event.time, self.last or event.time)
-        if isinstance(event, Clear):
-            self._clear(event)
-        elif event.ongoing and not self._has_ended(event):
-            self._open[event.id] = event
-            if event.key:
-                self._by_key[event.key][event.asset].add(event.id)
+def is_read_by_choice(log: EventFile) -> bool:
+    """Return whether it is another system's log. Situate's own events can be read only one way."""
+    is_typed = "type" in log.columns.roles or "type" in log.mapping.defaults
+    is_own = is_typed or (log.table.is_json and not log.mapping.columns)
+    return not (is_own or log.columns.outages)
 
-    def ids(self) -> set[str]:
-        return set(self._open)
 
-    def _has_ended(self, alarm: Incident) -> bool:
-        clears = (self._last_clear.get((alarm.key, asset)) for asset in (alarm.asset, None))
-        return alarm.id in self._cleared_early or any(at and at > alarm.time for at in clears)
-
-    def _clear(self, clear: Clear) -> None:
-        if clear.incident in self._open:
-            self._close(clear.incident)
-        elif clear.incident:
-            self._cleared_early.add(clear.incident)
-        if clear.key:
-            tag, assets = (clear.key, clear.asset), self._by_key[clear.key]
-            self._last_clear[tag] = max(clear.time, self._last_clear.get(tag, clear.time))
-            for ids in [assets[clear.asset]] if clear.asset else assets.values():
-                for id in [id for id in ids if self._open[id].time < clear.time]:
-                    self._close(id)
-
-    def _close(self, id: str) -> None:
-        if (alarm := self._open.pop(id)).key:
-            self._by_key[alarm.key][alarm.asset].remove(id)
+def overlap_of(store: Store, log: EventFile) -> Overlap:
+    """Read the log only if it could clash, and leave it ready to be read again."""
+    with store.read() as connection:
+        if not (is_read_by_choice(log) and last_stored(connection)):
+            return Overlap()
+        found = overlap(connection, (one.event for one in log if isinstance(one.event, Incident)))
+    log.rewind()
+    return found
 
 
 def take_history(
-    processor: Processor, log: EventFile, outages: EventFile | None = None
+    processor: Processor, log: EventFile, outages: EventFile | None = None, by: str | None = None
 ) -> Iterator[tuple[Outcome, float]]:
     """Yield each committed batch with the share of the work that is done.
 
-    `processor` must not be live. If this is cut short, taking the same files again completes it.
+    `processor` must not be live, and is given over to this import. If this is cut short, taking
+    the same files again completes it.
     """
-    now, unended = processor.now(), Unended()
+    now, end = processor.now(), DAWN
+    taking = processor.importing = import_of(processor, [log, *filter(None, [outages])], by)
     for batch in in_batches(as_history(outages or (), now), _BATCH):
         yield processor.process(batch), 0
     for batch in in_batches(as_history(log, now), _BATCH):
-        for record in batch:
-            unended.add(record.event)
+        end = max([end, *(r.event.time for r in batch if isinstance(r.event, Incident | Clear))])
         ends = [record for record in batch if not isinstance(record.event, Incident)]
         yield processor.process(ends), log.done / max(log.size, 1) / 2
-    endless = unended.ids()
+    processor.importing = taking._replace(assumed_end=end)
     alarms = (record for record in as_history(log, now) if isinstance(record.event, Incident))
     for batch in in_batches(alarms, _BATCH):
-        assert unended.last
-        outcome = _take_alarms(processor, batch, endless, unended.last)
-        yield outcome, (1 + log.done / max(log.size, 1)) / 2
-
-
-def _take_alarms(
-    processor: Processor, records: Sequence[Record], endless: set[str], end: datetime
-) -> Outcome:
-    alarms = {one.event.id: one for one in records if isinstance(one.event, Incident)}
-    with processor.transaction() as batch:
-        # One that is stored already may have come live, and then only its source may end it.
-        closing = alarms.keys() & endless
-        closing -= stored_ids(batch.connection, closing)
-        clears = [_clear(id, end, alarms[id]) for id in sorted(closing)]
-        processor.take(batch, [*clears, *records])
-        # An alarm whose id had other content is stored under a new id, which no clear names.
-        strangers = {one.incident for one in batch.outcome.made if one.ongoing} - alarms.keys()
-        renamed = [
-            _clear(decision.incident, end, records[place - len(clears)])
-            for place, (decision, *_) in batch.outcome.answers.items()
-            if decision.incident in strangers
-        ]
-        if renamed:
-            processor.take(batch, renamed)
-    return batch.outcome
-
-
-def _clear(id: str, time: datetime, row: Record) -> Record:
-    return event_record(Clear(time=time, incident=id), row.source, row.position)
+        yield processor.process(batch, clock=end), (1 + log.done / max(log.size, 1)) / 2

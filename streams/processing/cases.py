@@ -66,7 +66,7 @@ def take_retractions(
     batch: Batch,
     policy: Policy,
     given: Sequence[tuple[Record, Retraction]],
-    take_back: Callable[[Retraction], bool] = lambda _: False,
+    take_back: Callable[[Retraction], bool],
 ) -> None:
     """`take_back` retracts an import of history, and says whether there is such an import."""
     connection = batch.connection

@@ -160,6 +160,10 @@ def take_back(batch: Batch, decider: Decider, retraction: Retraction) -> bool:
     unended = ongoing.ended_by(connection, gone["clears"])
     batch.retold.update(unended)
     ends.settle(batch, decider, unended, imports.assumed_ends(connection, unended))
+    # A live alarm that one of its clears had ended is standing after all, and must be told again.
+    batch.confirmed |= imports.live_among(
+        connection, ongoing.still_open(connection, unended, batch.clock)
+    )
     return True
 
 

@@ -1,14 +1,15 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import TYPE_CHECKING
 
 import click
 
+from agent.errors import SituateError
 from situate.cli.file_options import FileFlags, file_options, print_notes
 from situate.cli.options import json_option, model_options
-from situate.cli.output import counted, progress_bars, report, tell
+from situate.cli.output import counted, printable, progress_bars, report, tell
 from situate.layouts import Layouts
 from situate.settings import Settings
 from streams.files.live import live_batches
@@ -18,6 +19,7 @@ from streams.records import BATCH_RECORDS, in_batches
 
 if TYPE_CHECKING:  # Neither --help nor a mistaken flag should wait for SciPy and SQLAlchemy.
     from store.db.database import Store
+    from streams.files.reader import EventFile
     from streams.outcome import Outcome
     from streams.processing.processor import Clock
 
@@ -37,6 +39,7 @@ if TYPE_CHECKING:  # Neither --help nor a mistaken flag should wait for SciPy an
     type=click.Choice(["wall", "events"]),
     help="What moves time on: by default the events in files, and the wall on standard input.",
 )
+@click.option("--anyway", is_flag=True, help="Take a log that seems to be stored in another form.")
 @json_option
 @model_options
 @file_options
@@ -46,6 +49,7 @@ def run(
     follows: bool,
     silent_seconds: float | None,
     clock: "Clock | None",
+    anyway: bool,
     as_json: bool,
     settings: Settings,
     file_flags: FileFlags,
@@ -69,8 +73,10 @@ def run(
 
         show_dry_run(files, as_json=as_json)
         return
+    from situate.cli.submit import login_name
     from situate.wiring import make_processor
     from store.db.database import Store
+    from streams.files.history import import_of
     from streams.runtime.sources import replay
 
     tally = _Tally()
@@ -82,13 +88,17 @@ def run(
             progress("Judging", files.done, files.size)
 
     live = follows or clock == "wall" or (clock is None and "-" in paths)
-    with (
-        Store.open(settings.db) as store,
-        _paging(settings, store, live),
-        # Decisions that scroll past on a terminal show the progress themselves.
-        progress_bars(bool(files.size) and not follows and not sys.stdout.isatty()) as progress,
-    ):
+    with ExitStack() as stack:
+        store = stack.enter_context(Store.open(settings.db))
         processor = make_processor(settings, store, clock=clock or "events")
+        if files.files and clock != "wall" and not follows:
+            for file in () if anyway else files.files:
+                _ask_if_it_clashes(store, file, may_ask="-" not in paths)
+            processor.importing = import_of(processor, files.files, login_name())
+        stack.enter_context(_paging(settings, store, live))
+        # Decisions that scroll past on a terminal show the progress themselves.
+        shows_bars = bool(files.size) and not follows and not sys.stdout.isatty()
+        progress = stack.enter_context(progress_bars(shows_bars))
         for file in files.files:
             # The end of an outage list must not move the clock past the alarms that follow it.
             if file.is_background:
@@ -117,18 +127,33 @@ def run(
         raise SystemExit(1)
 
 
+def _ask_if_it_clashes(store: "Store", file: "EventFile", *, may_ask: bool) -> None:
+    from streams.files.history import overlap_of
+
+    if not (found := overlap_of(store, file)).clashes:
+        return
+    warning = f"{file.name}: {found.warning()}."
+    if found.imports:
+        warning += f" If that was a mistake, run `situate retract --import {found.imports[0]}`."
+    if not (may_ask and sys.stdin.isatty()):
+        raise SituateError(f"{warning} To take this too, pass --anyway. Nothing was stored")
+    if not click.confirm(printable(f"{warning} Take this too?"), err=True):
+        raise SituateError("nothing was stored")
+
+
 class _Tally:
     """What a run did. A repeated incident is answered with its old decision, and makes none."""
 
     def __init__(self) -> None:
         self._actions: Counter[str] = Counter()
-        self._incidents = self._repeats = self._windows = self.rejected = 0
+        self._incidents = self._repeats = self._windows = self._restored = self.rejected = 0
 
     def add(self, outcome: "Outcome") -> None:
         new = sum(decision.revision == 0 for decision in outcome.made)
         self._actions.update(decision.action for decision in outcome.made)
         self._incidents += new
-        self._repeats += len(outcome.answers) - new
+        self._repeats += len(outcome.answers) - new - outcome.alarms_restored
+        self._restored += outcome.alarms_restored
         self._windows += outcome.windows_opened
         self.rejected += len(outcome.rejects)
 
@@ -140,6 +165,8 @@ class _Tally:
             yield f"That is {incidents} and {counted(revisions, 'revision')}."
         if self._windows:
             yield f"Signals set {counted(self._windows, 'mode window')}: `situate mode show --all`."
+        if self._restored:
+            yield f"Restored {counted(self._restored, 'alarm')} that had been taken back."
         if self._repeats:
             yield f"{counted(self._repeats, 'repeat')} of incidents already seen changed nothing."
         if self.rejected:

@@ -69,7 +69,7 @@ def _gather(store: Store, outlook: dict[str, Outlook], settings: Settings) -> di
             "ledger": {"size": head.size, "root": head.root},
             "cases": labels.total(),
             "labels": dict(labels.most_common()),
-            "incidents": head.incidents,
+            "incidents": tallies.incident_count(connection),
             "decisions": dict(actions),
             **tallies.counts(connection),
             "rejects": count_waiting(connection),

@@ -32,7 +32,7 @@ _ACK_COLUMNS = ("time", "episode", "kind", "asset", "text", "undo", "by", "key",
 _DECISION_COLUMNS = (
     *("id", "incident", "revision", "cause", "time", "decided_at", "asset", "text", "ongoing"),
     *("mode", "modes", "change", "label", "action", "reason", "confidence", "novel", "scores"),
-    *("ledger", "kind", "ruling", "key", "priority"),
+    *("ledger", "kind", "ruling", "key", "priority", "taken_back"),
 )
 
 _file_argument = click.argument("file", type=click.Path(path_type=Path), required=False)

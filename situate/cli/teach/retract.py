@@ -5,11 +5,12 @@ from situate.cli.output import counted, print_json, progress_bars
 from situate.cli.submit import by_option, reason_option, submit
 from situate.settings import Settings
 from situate.wiring import open_processor
+from store.journal.imports import is_taken_back
 
 
 @click.command()
 @click.argument("case", required=False)
-@click.option("--import", "import_id", metavar="ID", help="All that one `learn` added.")
+@click.option("--import", "import_id", metavar="ID", help="All of one `learn`, `run` or upload.")
 @by_option
 @reason_option
 @json_option
@@ -22,7 +23,10 @@ def retract(
     as_json: bool,
     settings: Settings,
 ) -> None:
-    """Withdraw a case or an import, and refit without it. Past decisions still explain."""
+    """Withdraw a case or an import. Past decisions still explain.
+
+    `situate imports` lists the imports of history.
+    """
     if (case is None) == (import_id is None):
         raise click.UsageError("Name one CASE, or pass --import ID.")
     with open_processor(settings, live=True, create=False) as processor:
@@ -31,7 +35,18 @@ def retract(
         if outcome.cases_retracted:
             with progress_bars() as progress:
                 processor.refit(progress)
-    if as_json:
-        print_json({"retracted": outcome.cases_retracted})
+        with processor.store.read() as connection:
+            is_history = import_id and is_taken_back(connection, import_id)
+    if not is_history:
+        found = {"retracted": outcome.cases_retracted}
+        said = f"Retracted {counted(outcome.cases_retracted, 'case')}."
     else:
-        click.echo(f"Retracted {counted(outcome.cases_retracted, 'case')}.")
+        alarms, changes = outcome.alarms_retracted, outcome.changes_retracted
+        found = {"retracted": alarms, "mode_changes": changes, "kept": outcome.alarms_kept}
+        said = f"Took back {counted(alarms, 'alarm')} and {counted(changes, 'mode change')}."
+        if kept := outcome.alarms_kept:
+            said += f" Another import or a live source also gave {kept:,}, which still count."
+    if as_json:
+        print_json(found)
+    else:
+        click.echo(said)

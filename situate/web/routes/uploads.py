@@ -73,11 +73,18 @@ async def preview_upload(
 
 @router.post("/{id}/take", status_code=202, response_model=shapes.Upload)
 def take_upload(
-    request: Request, backend: Operating, id: str, corrections: shapes.Corrections
+    request: Request,
+    backend: Operating,
+    id: str,
+    corrections: shapes.Corrections,
+    anyway: bool = False,
 ) -> Response:
-    """Start to take the file as history, which pages nobody. A retry is safe."""
+    """Start to take the file as history, which pages nobody. A retry is safe.
+
+    If its reading has a `clash`, the answer is 409 unless `anyway` is true.
+    """
     upload = backend.uploads.find(id, caller_of(request).name)
-    backend.uploads.take(upload, corrections)
+    backend.uploads.take(upload, corrections, anyway)
     return answer(upload.status.model_dump(), 202)
 
 

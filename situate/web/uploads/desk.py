@@ -6,6 +6,7 @@ import secrets
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -18,7 +19,8 @@ from situate.web.uploads.opening import Order
 from situate.web.uploads.wording import for_the_form
 from situate.wiring import make_processor
 from streams.files.formats.spool import Spool
-from streams.files.history import take_history
+from streams.files.history import overlap_of, take_history
+from streams.files.reader import EventFile
 from streams.runtime.duties import why
 
 log = logging.getLogger(__name__)
@@ -82,8 +84,7 @@ class Desk:
             return self._uploads[id]
 
     def of(self, owner: str | None) -> list[Upload]:
-        with self._lock:
-            return [one for one in self._uploads.values() if one.owner == owner]
+        return [one for one in self._all() if one.owner == owner]
 
     def find(self, id: str, owner: str | None) -> Upload:
         with self._lock:
@@ -100,8 +101,14 @@ class Desk:
             outages = self.find(corrections.outages, upload.owner).spool
         return Order(upload.spool, outages, corrections, self._service.settings)
 
-    def take(self, upload: Upload, corrections: shapes.Corrections) -> None:
+    def take(self, upload: Upload, corrections: shapes.Corrections, anyway: bool = False) -> None:
         """Start to take it. Asking again in the same words does nothing, unless it failed."""
+        # A log that is still being taken is not all in the store, so the look must come after it.
+        looks_later = not anyway and any(one.is_busy for one in self._all())
+        if not (anyway or looks_later) and upload.status.state in ("waiting", "failed"):
+            with suppress(SituateError):  # The taking says what is wrong with the file.
+                if clash := self._clash(self.order(upload, corrections).open_log()):
+                    raise HTTPException(409, clash)
         with self._lock:
             if upload.order and upload.status.state != "failed":
                 if upload.order.corrections != corrections:
@@ -111,7 +118,7 @@ class Desk:
             upload.order = self.order(upload, corrections)
             fresh = upload.status.model_dump(include={"id", "name", "size", "purpose"})
             upload.status = shapes.Upload(**fresh, state="queued")
-            self._taker.submit(self._take, upload, upload.order)
+            self._taker.submit(self._take, upload, upload.order, looks_later)
 
     def remove(self, upload: Upload) -> None:
         with self._lock:
@@ -126,6 +133,14 @@ class Desk:
                 if time.monotonic() - upload.touched > KEPT_SECONDS and not self._is_in_use(upload):
                     self.remove(upload)
 
+    def _all(self) -> list[Upload]:
+        with self._lock:
+            return list(self._uploads.values())
+
+    def _clash(self, file: EventFile) -> str | None:
+        found = overlap_of(self._service.store, file)
+        return f"{found.warning()}; take that back, or take this anyway" if found.clashes else None
+
     def _sweep(self) -> None:
         while not self._closing.wait(60):
             self.forget_old()
@@ -134,11 +149,14 @@ class Desk:
         orders = (one.order for one in self._uploads.values() if one.is_busy and one.order)
         return any(upload.spool in (order.log, order.outages) for order in orders)
 
-    def _take(self, upload: Upload, order: Order) -> None:
+    def _take(self, upload: Upload, order: Order, looks: bool) -> None:
         status = upload.status
         status.state = "taking"
         try:
-            self._take_batches(status, order)
+            file = order.open_log()
+            if looks and (clash := self._clash(file)):
+                raise SituateError(clash)
+            self._take_batches(upload, order, file)
         except Exception as error:
             if not isinstance(error, SituateError):
                 log.exception("taking %s failed", status.name)
@@ -152,14 +170,15 @@ class Desk:
                     self.remove(outages)
         upload.touched = time.monotonic()
 
-    def _take_batches(self, status: shapes.Upload, order: Order) -> None:
+    def _take_batches(self, upload: Upload, order: Order, file: EventFile) -> None:
         # The service's own processor is live: it would page, and count history in the metrics.
         processor = make_processor(
             order.settings, self._service.store, live=False, background_refits=True
         )
-        file = order.open_log()
-        for outcome, done in take_history(processor, file, order.open_outages(file)):
-            new = sum(decision.revision == 0 for decision in outcome.made)
+        status = upload.status
+        for outcome, done in take_history(processor, file, order.open_outages(file), upload.owner):
+            status.import_id = processor.importing.id if processor.importing else None
+            new = sum(decision.revision == 0 for decision in outcome.made) + outcome.alarms_restored
             status.alarms += new
             status.repeats += len(outcome.answers) - new
             status.bad_rows += len(outcome.rejects)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 
+from agent.episodes.ends import Ends
 from agent.errors import SituateError
 from agent.events import Clear, Incident, ModeChange
 from agent.values import clean
@@ -12,13 +13,13 @@ from situate.web.uploads import shapes
 from situate.web.uploads.opening import Order
 from situate.web.uploads.wording import for_the_form
 from store.db.database import Store
-from store.queries import overlap
+from store.queries.overlap import overlap
 from streams.files.detection import load
 from streams.files.drafts import Codes
 from streams.files.formats.cells import as_written
 from streams.files.formats.table import Row
 from streams.files.guessing.choices import SHAPES
-from streams.files.history import Unended, as_history
+from streams.files.history import as_history, is_read_by_choice
 from streams.files.outages import uncovered_scopes
 from streams.files.reader import columns_of
 from streams.files.roles.columns import Columns
@@ -115,15 +116,17 @@ def _try(order: Order, reading: shapes.Reading, store: Store, now: datetime) -> 
     cautions = [*log.cautions, *log.remarks()]
     if outages:
         cautions += [*outages.cautions, *uncovered_scopes([outages, log])]
-    if counts.first and counts.last:
-        with store.read() as connection:
-            counts.stored = len(overlap.stored_ids(connection, tally.ids))
-            others = overlap.count_between(connection, counts.first, counts.last) - counts.stored
-        if others > 0 and counts.stored < counts.alarms:
-            cautions.append(
-                f"the store has other alarms from this period ({others:,}). If they are this log, "
-                "read with other choices, then taking it again will count them twice"
-            )
+    with store.read() as connection:
+        found = overlap(connection, tally.alarms.values())
+    counts.stored = found.stored
+    if found.clashes and is_read_by_choice(log):
+        reading.clash = shapes.Clash(message=found.warning(), imports=found.imports)
+        cautions.append(found.warning())
+    elif found.others and found.stored < counts.alarms:
+        cautions.append(
+            f"the store has other alarms from this period ({found.others:,}). If they are this "
+            "log, read with other choices, then taking it again will count them twice"
+        )
     reading.cautions = [for_the_form(caution) for caution in cautions]
     if not counts.alarms and not (counts.outages and log.columns.outages):
         raise SituateError(f"read this way, {log.name} has no alarms")
@@ -132,24 +135,24 @@ def _try(order: Order, reading: shapes.Reading, store: Store, now: datetime) -> 
 class _Tally:
     def __init__(self, reading: shapes.Reading) -> None:
         self._reading, self._counts = reading, shapes.Counts()
-        self.ids: set[str] = set()
+        self.alarms: dict[str, Incident] = {}
         self._assets: set[str] = set()
-        self._unended = Unended()
+        self._ends = Ends[datetime]()
 
     def add(self, records: Iterable[Record], *, shown: bool) -> None:
         counts, rows = self._counts, self._reading.rows
         for record in records:
             event = record.event
-            self._unended.add(event)
             if record.problem:
                 self._add_bad(record, record.problem.message)
             elif isinstance(event, Incident):
-                counts.repeats += event.id in self.ids
-                self.ids.add(event.id)
+                counts.repeats += event.id in self.alarms
+                self.alarms.setdefault(event.id, event)
                 self._assets.add(event.asset)
                 counts.first = min(event.time, counts.first or event.time)
                 counts.last = max(event.time, counts.last or event.time)
             elif isinstance(event, Clear):
+                self._ends.add(event.time, event.incident, event.key, event.asset)
                 # A row gives a second clear, by name, when its raise is in the same second.
                 counts.clears += bool(event.key) or not self._has_changes
             elif isinstance(event, ModeChange):
@@ -173,6 +176,7 @@ class _Tally:
 
     def finish(self, *, whole: bool) -> shapes.Counts:
         counts = self._counts
-        counts.whole, counts.alarms, counts.assets = whole, len(self.ids), len(self._assets)
-        counts.unended = len(self._unended.ids()) if whole else 0
+        counts.whole, counts.alarms, counts.assets = whole, len(self.alarms), len(self._assets)
+        ongoing = (one for one in self.alarms.values() if one.ongoing and whole)
+        counts.unended = sum(not self._ends.of(a.time, a.id, a.key, a.asset) for a in ongoing)
         return counts

@@ -40,6 +40,7 @@ class Upload(BaseModel):
     repeats: int = 0
     bad_rows: int = 0
     problem: str | None = None
+    import_id: Annotated[str | None, Field(description="What a `retract` event would name.")] = None
 
 
 class Uploads(BaseModel):
@@ -89,10 +90,18 @@ class Counts(BaseModel):
     last: datetime | None = None
 
 
+class Clash(BaseModel):
+    """The store seems to have the log already, read in another way."""
+
+    message: str
+    imports: list[str] = Field(description="Those to take back. Alarms that came live have none.")
+
+
 class Reading(BaseModel):
-    """How a log would be read. It can be taken unless there is a `problem`."""
+    """How a log would be read. A `problem` stops it being taken, and a `clash` needs `anyway`."""
 
     problem: str | None = None
+    clash: Clash | None = None
     shape: str | None = None
     header: list[str] = []
     cells: list[list[str]] = Field([], description="The first rows, as they are written.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from typing import get_args
 
 from sqlalchemy import ColumnElement, Connection, Text, exists, select, type_coerce
 
@@ -16,8 +17,19 @@ from store.audit.checks.notes import acknowledgement_problems, note_problems
 from store.db.database import Store
 from store.db.head import Head
 from store.db.packing import from_json
-from store.db.schema import blocks, decisions, incidents, ongoing, policies, revisions, seals
+from store.db.schema import (
+    blocks,
+    decisions,
+    incidents,
+    ongoing,
+    policies,
+    revisions,
+    seals,
+    withdrawn,
+)
+from store.journal import imports
 from store.journal.ongoing import EARLIEST_CLEARS
+from store.journal.withdrawn import COUNTS, Name
 from store.ledger.fits import fits_between
 from store.models.blocks import encode_block, pack_block, unpack_block
 from store.models.replica import open_encoder
@@ -26,6 +38,7 @@ from store.models.replica import open_encoder
 def derived_problems(store: Store, progress: Progress) -> Iterator[str]:
     with store.read() as connection:
         yield from ongoing_problems(connection)
+        yield from withdrawal_problems(connection)
         yield from revision_problems(connection)
         yield from priority_problems(connection)
         yield from note_problems(connection)
@@ -54,13 +67,30 @@ def ongoing_problems(connection: Connection, *conditions: ColumnElement[bool]) -
     # Times are compared as they are stored, because an edited one may not parse.
     stamps = (type_coerce(time, Text) for time in (ongoing.c.cleared_at, *EARLIEST_CLEARS))
     query = (
-        select(incidents.c.id, ongoing.c.incident, *stamps)
+        select(incidents.c.id, ongoing.c.incident, ongoing.c.assumed, seals.c.live, *stamps)
         .outerjoin_from(incidents, ongoing, ongoing.c.incident == incidents.c.number)
-        .where(incidents.c.ongoing, *conditions)
+        .outerjoin(seals, seals.c.number == incidents.c.seal)
+        .where(incidents.c.ongoing, COUNTS, *conditions)
     )
-    for id, tracked, cleared, *times in connection.execute(query.execution_options(yield_per=500)):
-        if tracked is None or cleared != min(filter(None, times), default=None):
+    rows = connection.execute(query.execution_options(yield_per=500))
+    for id, tracked, assumed, live, cleared, *times in rows:
+        earliest = min(filter(None, times), default=None)
+        # Only history with no clear may have an assumed end.
+        if tracked is None or (live or earliest or not cleared if assumed else cleared != earliest):
             yield f"incident {id!r} is not open or cleared as its clears say"
+
+
+def withdrawal_problems(connection: Connection) -> Iterator[str]:
+    """A row is withdrawn if a retraction in the ledger lists it and nothing has given it since."""
+    listed = [rows for _, rows in imports.retractions(connection)]
+    for name in get_args(Name):
+        due = imports.numbers_in(run for rows in listed for run in rows[name])
+        due = due.difference(*imports.givers(connection, name, due).values())
+        held = set(connection.scalars(select(withdrawn.c.number).where(withdrawn.c.name == name)))
+        for number in sorted(due ^ held):
+            state = "counts, although its import was" if number in due else "was never"
+            left_out = "" if number in due else ", but is left out of every count"
+            yield f"row {number} of the {name} {state} taken back{left_out}"
 
 
 def priority_problems(connection: Connection) -> Iterator[str]:

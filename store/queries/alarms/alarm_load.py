@@ -6,6 +6,7 @@ from sqlalchemy import Connection, Text, func, literal_column, select, type_coer
 
 from agent.report.periods import slot_of
 from store.db.schema import episodes, incidents
+from store.journal.withdrawn import COUNTS
 
 _e, _i = episodes.c, incidents.c
 # A stored time's first 15 characters name its ten minutes. PostgreSQL cannot group by parameters.
@@ -15,7 +16,7 @@ _TEN_MINUTES = func.substr(type_coerce(_i.time, Text), literal_column("1"), lite
 def alarms_by_slot(connection: Connection, since: datetime, until: datetime) -> dict[int, int]:
     """Count the incidents in each ten minutes of the clock that has any, in time order."""
     query = select(func.min(_i.time), func.count()).where(_i.time >= since, _i.time <= until)
-    rows = connection.execute(query.group_by(_TEN_MINUTES).order_by(_TEN_MINUTES))
+    rows = connection.execute(query.where(COUNTS).group_by(_TEN_MINUTES).order_by(_TEN_MINUTES))
     return {slot_of(time): count for time, count in rows}
 
 

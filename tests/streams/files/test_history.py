@@ -1,26 +1,18 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from agent.events import Clear, Incident
 from store.db.database import Store
 from store.journal.decisions import revisions_of
 from streams.files import history
 from streams.files.formats.spool import Spool
-from streams.files.history import Unended, take_history
+from streams.files.history import take_history
 from streams.files.reader import open_file
 from streams.processing.processor import Processor
 from streams.records import event_record
 
 START = datetime(2024, 3, 1, tzinfo=UTC)
-ROWS = st.tuples(
-    st.sampled_from(["raise", "by key", "by key anywhere", "by id"]),
-    st.integers(0, 5),
-    st.sampled_from("ab"),
-    st.sampled_from("xy"),
-)
 
 
 def alarm(hour, asset="a", key="x", text="low flow"):
@@ -43,22 +35,6 @@ def log_of(*events):
     for one in events:
         spool.append(one.model_dump_json(exclude_none=True).encode() + b"\n")
     return open_file(spool)
-
-
-@settings(derandomize=True, deadline=None, max_examples=200)
-@given(st.lists(ROWS, max_size=14, unique=True))
-def test_the_unended_are_those_that_no_clear_ends_in_any_order(rows):
-    events, unended = [event(*row) for row in rows], Unended()
-    for one in events:
-        unended.add(one)
-
-    def ends(clear, one):
-        by_key = clear.key == one.key and clear.asset in (None, one.asset)
-        return clear.incident == one.id or (by_key and clear.time > one.time)
-
-    clears = [one for one in events if isinstance(one, Clear)]
-    alarms = [one for one in events if isinstance(one, Incident)]
-    assert unended.ids() == {one.id for one in alarms if not any(ends(c, one) for c in clears)}
 
 
 @pytest.fixture
