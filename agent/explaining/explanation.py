@@ -52,6 +52,7 @@ class Explanation:
     findings: list[Finding] = field(default_factory=list)  # The rulings that spoke for it.
     loud_answer: str | None = None  # The engineer's answer that outranked them.
     redacted: list[str] = field(default_factory=list)  # Why it can no longer be recomputed.
+    taken_back: str | None = None  # The retracted import because of which it counts nowhere.
 
     @property
     def second(self) -> str | None:
@@ -66,6 +67,10 @@ class Explanation:
 
     def why(self) -> list[str]:
         """Return the reasons as sentences for a person, the main one first."""
+        gone = f"Its import, {self.taken_back}, was taken back, so it counts nowhere."
+        return [gone] * bool(self.taken_back) + self._reasons()
+
+    def _reasons(self) -> list[str]:
         decision = self.decision
         if self.redacted and self.best is None:
             return [f'The record gives its reason as "{decision.reason}".']
@@ -105,6 +110,7 @@ class Explanation:
             "decision": self.decision.to_dict(),
             "reproduced": self.reproduced,
             "redacted": self.redacted,
+            "taken_back": self.taken_back,
             "why": self.why(),
             "best": self.best,
             "second": self.second,

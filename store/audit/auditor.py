@@ -31,6 +31,7 @@ from store.journal.decisions import (
     find_stored,
     revisions_of,
 )
+from store.journal.imports import taken_back
 from store.ledger import cases
 from store.ledger.entries import read_entries, root_at
 from store.ledger.erasures import latest_erasure, prunings, redacted_cases, redactions_from
@@ -72,6 +73,13 @@ class Auditor:
     ) -> Explanation:
         """Explain a decision by its `top` cases (0 for all). `each_way` gives each side half."""
         stored = self.find(incident, revision)
+        explanation = self._explain(stored, top, each_way)
+        with self.store.read() as connection:
+            if retraction := taken_back(connection, stored.number).get(stored.number):
+                explanation.taken_back = retraction.import_id
+        return explanation
+
+    def _explain(self, stored: StoredDecision, top: int, each_way: bool) -> Explanation:
         decision, question = stored.decision, stored.question
         with self._lock, self.store.read() as connection:
             policy = self._policy(stored)

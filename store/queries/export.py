@@ -9,6 +9,7 @@ from agent.canonical import show_time
 from store.db.packing import from_json
 from store.db.schema import ledger
 from store.journal.decisions import DecisionFilter, all_stored
+from store.journal.imports import taken_back
 from store.ledger.cases import STANDING
 from store.ledger.rulings import read_rulebook
 
@@ -55,5 +56,7 @@ def exported_rulings(connection: Connection, *, ended: bool) -> Iterator[dict[st
 
 
 def exported_decisions(connection: Connection, wanted: DecisionFilter) -> Iterator[dict[str, Any]]:
+    imports = {number: one.import_id for number, one in taken_back(connection).items()}
     for stored in all_stored(connection, wanted):
-        yield stored.decision.to_dict() | {"fields": stored.incident.fields}
+        more = {"fields": stored.incident.fields, "taken_back": imports.get(stored.number)}
+        yield stored.decision.to_dict() | more

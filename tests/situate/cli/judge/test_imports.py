@@ -59,7 +59,12 @@ def test_the_next_export_and_another_system_do_not_clash(first):
     situate("run", write_log("south.csv", seed=2, unit="south"))
     situate("run", write_log("gas.csv", unit="gas", faults={"A7": "x", "B8": "y", "C9": "z"}))
     listed = [(one["files"], one["alarms"]) for one in answers("imports")]
-    assert listed == [(["gas.csv"], 60), (["south.csv"], 60), (["april.csv"], 80), (["march.csv"], 60)]
+    assert listed == [
+        (["gas.csv"], 60),
+        (["south.csv"], 60),
+        (["april.csv"], 80),
+        (["march.csv"], 60),
+    ]
     assert counted() == 240
     said = situate("retract", "--import", first).stdout
     assert said.startswith("Took back 40 alarms and 0 mode changes. Another import")
@@ -92,7 +97,11 @@ def test_what_was_taken_back_is_in_no_list_but_explains_exports_and_verifies(fir
     for command in ("kinds", "decisions", "alarms", "search pump --words --type incident"):
         assert answers(*command.split()) == [], command
     status = answer("status")
-    assert (status["incidents"], sum(status["decisions"].values()), status["to_label"]) == (0, 0, [])
+    assert (status["incidents"], sum(status["decisions"].values()), status["to_label"]) == (
+        0,
+        0,
+        [],
+    )
 
     explained = answer("explain", id)
     assert (explained["reproduced"], explained["taken_back"]) == (True, first)
@@ -105,6 +114,8 @@ def test_what_was_taken_back_is_in_no_list_but_explains_exports_and_verifies(fir
     situate("backup", "copy.db")
     assert answers("kinds", "--db", "copy.db") == []
     assert "Restored 60 alarms" in situate("run", "march.csv", "--db", "copy.db").stderr
-    assert {row["taken_back"] for row in answers("export", "decisions", "--db", "copy.db")} == {None}
+    assert {row["taken_back"] for row in answers("export", "decisions", "--db", "copy.db")} == {
+        None
+    }
     situate("prune", "--before", "2025-04-01", "--archive", "old.zip", "--yes")
     assert answer("verify")["incidents"] == 0
