@@ -285,6 +285,7 @@ class Explanation(BaseModel):
     decision: Decision
     reproduced: bool
     redacted: list[str] = Field(description="Why it can no longer be recomputed, if it cannot.")
+    taken_back: str | None = Field(description="The import whose retraction withdrew it, if any.")
     margin: float
     cases: list[dict[str, Any]]
     rest: float

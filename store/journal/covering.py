@@ -24,6 +24,7 @@ from store.db.schema import (
     stamp,
 )
 from store.db.sql import among, insert_rows
+from store.journal.withdrawn import COUNTS
 
 _MOST_ALARMS = 20_000
 """A kind's history is its newest alarms, up to this many."""
@@ -40,6 +41,7 @@ _PAST = (
     select(_i.asset, _i.key, _i.text, _i.fields, _i.time, _i.ongoing, _o.cleared_at, _RAISED_IN)
     .add_columns(select(seals.c.ledger_size).where(seals.c.number == _i.seal).scalar_subquery())
     .outerjoin_from(incidents, ongoing, _o.incident == _i.number)
+    .where(COUNTS)
     .order_by(_i.number.desc())
 )
 _OPEN_ON_RULED_ASSETS = (

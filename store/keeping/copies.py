@@ -14,8 +14,8 @@ from agent.redaction import REDACTED
 from store.db import schema
 from store.keeping.phrases import Phrases
 
-_WORDS = {"text", "message", "problem", "warning", "acknowledged_by"}
-_JSON = {"event", "value"}
+_WORDS = {"text", "message", "problem", "warning", "acknowledged_by", "taken_by"}
+_JSON = {"event", "value", "files"}
 _RECORD = "raw"  # This holds a record as it came, which someone may yet correct and resend.
 _FREE_TEXT = {*_WORDS, *_JSON, _RECORD}
 # An event that waits must still find what it names.

@@ -1,23 +1,21 @@
 """What the store already has of a log that is about to be taken."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import datetime
-from operator import attrgetter
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from agent.alarms.twins import FEWEST, ZONES_DIFFER, Alarm, are_twins
+from agent.alarms.twins import ZONES_DIFFER, Alarm, are_twins
 from agent.events import Incident
+from agent.modes.timeline import FOREVER
 from store.db.packing import from_json
 from store.db.schema import incidents
 from store.journal import imports
 from store.journal.withdrawn import COUNTS
 
 _i = incidents.c
-_NEW_TRIED, _STORED_TRIED = 200, 5000
-_TIME = attrgetter("time")
+_DAWN = datetime.min.replace(tzinfo=UTC)
 _ROWS = select(_i.number, _i.id, _i.conflict, _i.time, _i.asset, _i.key, _i.text, _i.fields)
 
 
@@ -56,7 +54,14 @@ def overlap(connection: Connection, log: Iterable[Incident]) -> Overlap:
     if not new:
         return Overlap()
     total, times = len(new), [one.time for one in new.values()]
-    query = _ROWS.where(_i.time >= min(times), _i.time <= max(times), COUNTS).order_by(_i.time)
+    first, last = min(times), max(times)
+    if not connection.scalar(
+        select(_i.number).where(_i.time.between(first, last), COUNTS).limit(1)
+    ):
+        return Overlap()
+    # Read in another zone, the log's first or last alarms lie outside its period.
+    start, end = max(first, _DAWN + ZONES_DIFFER), min(last, FOREVER - ZONES_DIFFER)
+    query = _ROWS.where(_i.time.between(start - ZONES_DIFFER, end + ZONES_DIFFER), COUNTS)
     others: dict[int, Alarm] = {}
     renamed: list[tuple[int, Alarm]] = []
     for number, id, conflict, *own, fields in connection.execute(query):
@@ -72,24 +77,16 @@ def overlap(connection: Connection, log: Iterable[Incident]) -> Overlap:
     for number, alarm in renamed:
         if not new.pop(by_content.get(alarm[:4], ""), None):
             others[number] = alarm
-    clashes = _clashes(connection, sorted(new.values(), key=_TIME), others)
-    return Overlap(total - len(new), len(others), tuple(sorted(clashes)))
+    inside = sum(first <= one.time <= last for one in others.values())
+    clashes = _clashes(connection, list(new.values()), others) if new and inside else ()
+    return Overlap(total - len(new), inside, tuple(sorted(clashes)))
 
 
 def _clashes(
     connection: Connection, new: list[Alarm], others: Mapping[int, Alarm]
 ) -> Iterator[str]:
-    if min(len(new), len(others)) < FEWEST:
-        return
     givers = imports.givers(connection, "incidents", others)
     givers[imports.LIVE] = set(others).difference(*(givers[id] for id in givers if id))
     for giver, numbers in givers.items():
-        stored = sorted((others[number] for number in numbers), key=_TIME)
-        if tried := stored and _between(new, stored[0].time, stored[-1].time)[:_NEW_TRIED]:
-            near = _between(stored, stored[0].time, tried[-1].time + ZONES_DIFFER)
-            if are_twins(tried, near[:_STORED_TRIED]):
-                yield giver
-
-
-def _between(alarms: list[Alarm], first: datetime, last: datetime) -> list[Alarm]:
-    return alarms[bisect_left(alarms, first, key=_TIME) : bisect_right(alarms, last, key=_TIME)]
+        if are_twins(new, [others[number] for number in numbers]):
+            yield giver

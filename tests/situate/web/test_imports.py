@@ -7,12 +7,13 @@ BERLIN = {"timezone": "Europe/Berlin"}
 
 
 def test_a_corrected_log_is_refused_until_the_mistake_is_taken_back(api):
-    first = take(api, send(api, alarm_log()))["import_id"]
+    log = alarm_log(text="wasps nesting in the cabinet")
+    first = take(api, send(api, log))["import_id"]
     [listed] = api.read("/imports")["items"]
     assert (listed["import"], listed["files"], listed["alarms"]) == (first, ["alarms.csv"], 31)
     assert len(api.read("/review")["items"]) > 0
 
-    id, before = send(api, alarm_log()), contents(api)
+    id, before = send(api, log), contents(api)
     assert reading(api, id)["clash"] is None
     assert reading(api, id, **BERLIN)["clash"]["imports"] == [first]
     refusal = api.post(f"/uploads/{id}/take", json=BERLIN)

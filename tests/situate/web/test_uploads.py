@@ -150,7 +150,7 @@ def test_the_same_log_again_changes_nothing_and_another_reading_is_warned_of(eit
     assert api.post(f"/uploads/{id}/take", json={"timezone": "Asia/Tokyo"}).status_code == 409
     id = send(api, log)
     assert reading(api, id)["counts"]["stored"] == 31
-    assert "count them twice" in reading(api, id, timezone="Asia/Kolkata")["cautions"][-1]
+    assert "would count twice" in reading(api, id, timezone="Asia/Kolkata")["cautions"][-1]
     assert take(api, id)["alarms"] == 0
     assert contents(api) == before
 
@@ -159,7 +159,7 @@ def test_history_buries_neither_the_feed_nor_the_review_queue(either_api):
     api = either_api
     take(api, send(api, alarm_log(text="wasps nesting in the cabinet")))
     api.submit(incident("now", "bees swarming"))
-    take(api, send(api, alarm_log(text="hornets nesting")))
+    take(api, send(api, alarm_log(text="hornets nesting").replace(b"/2024", b"/2023")))
     assert [one["incident"] for one in api.read("/decisions", history=False)["items"]] == ["now"]
     queue = [one["decision"]["incident"] for one in api.read("/review", limit=5)["items"]]
     assert (queue[0], len(set(queue))) == ("now", 5)

@@ -109,8 +109,8 @@ def test_what_was_taken_back_is_in_no_list_but_explains_exports_and_verifies(fir
     rows = list(csv.DictReader(io.StringIO(situate("export", "decisions").stdout)))
     assert [row["taken_back"] for row in rows] == [first] * 60
     situate("verify", "--decisions")
-    situate("bundle", "make", id, "one.zip")
-    situate("bundle", "check", "one.zip")
+    situate("bundle", "create", id, "one.zip")
+    situate("bundle", "verify", "one.zip")
     situate("backup", "copy.db")
     assert answers("kinds", "--db", "copy.db") == []
     assert "Restored 60 alarms" in situate("run", "march.csv", "--db", "copy.db").stderr
@@ -119,3 +119,20 @@ def test_what_was_taken_back_is_in_no_list_but_explains_exports_and_verifies(fir
     }
     situate("prune", "--before", "2025-04-01", "--archive", "old.zip", "--yes")
     assert answer("verify")["incidents"] == 0
+
+
+def test_a_short_log_of_varied_alarms_clashes_with_itself_many_hours_later():
+    rows = (f"2025-03-03 {n // 4:02}:{n % 4 * 13:02},north,T{n},fault {n}\n" for n in range(96))
+    Path("day.csv").write_text("time,asset,key,text\n" + "".join(rows))
+    situate("run", "day.csv")
+    for zone in ("Pacific/Auckland", "Pacific/Honolulu"):
+        assert "would count twice" in situate("run", "day.csv", "--timezone", zone, status=2).stderr
+
+
+def test_a_redaction_erases_a_name_from_the_list_of_imports():
+    situate("run", write_log("from smithers.csv"))
+    assert (
+        answer("redact", "--containing", "smithers", "--reason", "asked", "--yes")["remaining"]
+        == []
+    )
+    assert "smithers" not in situate("imports").stdout
