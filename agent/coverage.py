@@ -170,7 +170,9 @@ class Coverage(BaseModel):
         if self.stands_seconds:
             said.append(f"standing for up to {say_span(self.stands_seconds)} in {default_mode}")
         if self.raises:
-            counts = " and ".join(f"{most:,} in {period}" for period, most in self.raises.items())
+            counts = " and ".join(
+                f"{self.raises[one]:,} in {one}" for one in PERIODS if one in self.raises
+            )
             said.append(f"raises up to {counts} in {default_mode}")
         return said
 
@@ -273,9 +275,9 @@ def _usual_ranges(values: list[float]) -> list[Range]:
 
 
 def _with_slack(usual: Range) -> Range:
-    """Allow a tenth of the value and a quarter of the spread, but no change of sign."""
+    """Allow a tenth of the value and an eighth of the spread, but no change of sign."""
     low, high = usual
-    spread = high / 4 - low / 4
+    spread = high / 8 - low / 8
     below, above = low - abs(low) / 10 - spread, high + abs(high) / 10 + spread
     return max(below, 0.0) if low >= 0 else below, min(above, 0.0) if high <= 0 else above
 

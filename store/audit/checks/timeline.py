@@ -94,7 +94,7 @@ def _missed_problems(
         missed = [missed_revision(one, rulebook, incident, latest, clock) for one in timelines]
         if all(missed) and (due := missed[0]):
             changed = (
-                f"{latest.ruling} had ended"
+                f"{latest.ruling} had ceased to cover it"
                 if due.cause == "ruling"
                 else f"its mode had gone from {latest.mode} to {likeliest(due.mode)}"
             )

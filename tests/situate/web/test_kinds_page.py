@@ -155,3 +155,19 @@ def test_a_reader_is_offered_nothing_that_writes(page, start):
     expect(page.locator(".rulings")).to_contain_text("ana")
     press(page, "Digit2", "s")
     expect(page.locator("main button, dialog")).to_have_text(["Proof"])
+
+
+def test_the_form_shows_the_limits_and_the_audit_says_what_is_worse(page, api):
+    api.submit(incident("usual", DAMPER, fields={"priority": "low", "value": 4.6}))
+    page.goto(f"{api.url}/#/kinds")
+    expect(page.locator(".kind")).to_have_count(1)
+    press(page, "Digit2")
+    limits = "Covers a priority up to low; a value of 4.14 to 5.06"
+    expect(form(page, "silenced 1 of 1")).to_contain_text(limits)
+    api.submit(incident("unseen", DAMPER, fields={"priority": "urgent", "value": 4.6}))
+    press(page, "Enter")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    api.submit(incident("worse", DAMPER, fields={"priority": "urgent", "value": 4.6}))
+    page.goto(f"{api.url}/#/audit/worse")
+    expect(page.locator("main")).to_contain_text("It did not apply, because its priority is urgent")
+    expect(page.locator("main")).to_contain_text(limits)

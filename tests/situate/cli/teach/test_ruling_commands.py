@@ -1,6 +1,6 @@
 import csv
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -72,6 +72,29 @@ def test_ruling_again_changes_nothing_unless_the_kind_has_shown_new_values(fille
     assert outcomes(alarm("L1", text="level 300 high")) == [("review", "novel")]
     rule(LEVEL, "expected", *ROUTINE)
     assert outcomes(alarm("L1", text="level 300 high")) == [QUIET]
+
+
+def test_a_dry_run_shows_the_limits_and_keeps_nothing(filled):
+    assert outcomes(alarm("L1", text="level 300 high", time=datetime.now(UTC).isoformat()))
+    before = state()
+    said = situate("ruling", "set", LEVEL, "expected", "--mode", "*", "--dry-run")
+    assert "  covers a priority up to medium\n  covers a reading of 72.9 to 89.1\n" in said.stdout
+    assert "Would make 1 ruling" in said.stdout
+    assert "1 open incident would be revised" in said.stdout
+    assert "is not covered, because 300 is well outside the 81" in said.stderr
+    shelving = answer("shelve", LEVEL, "--for", "8h", "--reason", "float", "--dry-run")
+    assert shelving["rulings"][0]["limits"] == ["a priority up to medium"]
+    assert state() == before
+
+
+def test_a_stated_range_is_exact_and_goes_to_another_store_with_the_other_limits(filled):
+    rule(LEVEL, "expected", *ROUTINE, "--range", 0, 100)
+    situate("export", "rulings", "rulings.jsonl")
+    situate("run", "rulings.jsonl", "--db", "other.db")
+    for db in ("situate.db", "other.db"):
+        events = [alarm("L1", text=f"level {level} high") for level in (5, 101)]
+        events.append(alarm("L1", priority="high"))
+        assert outcomes(*events, db=db) == [QUIET] + [("review", "novel")] * 2
 
 
 def test_a_ruling_may_come_before_the_store_and_the_kind():

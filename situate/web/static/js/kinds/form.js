@@ -190,7 +190,7 @@ function choices(kinds, label, mode) {
 function despiteChoice(kinds, longest) {
   const entries = [...new Set(kinds.flatMap((one) => one.never_quiet))].map((one) => `“${one}”`);
   const box = h("input", { type: "checkbox" });
-  const limit = `It needs a reason. It holds only while its own end, or its mode's, is at most ${longest} hours away.`;
+  const limit = `It needs a reason. It holds only if it lasts at most ${longest} hours, or while its mode's end is that near.`;
   const element =
     kinds.length > 1
       ? note(
