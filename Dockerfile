@@ -9,5 +9,7 @@ COPY --from=build /opt/situate /opt/situate
 ENV PATH=/opt/situate/bin:$PATH NUMBA_CACHE_DIR=/home/situate/.cache/numba PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /home/situate
+# A new volume takes its owner from this folder, which holds the OPC UA certificates.
+RUN mkdir opcua
 ENTRYPOINT ["situate"]
 CMD ["--help"]

@@ -1,6 +1,14 @@
 # Situate on one machine, with every port on loopback. docs/guides/kafka.md says how to start it.
 name: situate
 
+x-settings-file: &settings-file
+  type: bind
+  source: ./situate.toml
+  target: /home/situate/situate.toml
+  read_only: true
+  # Otherwise Docker would make a folder of that name if the file is missing.
+  bind: {create_host_path: false}
+
 x-situate: &situate
   build: .
   restart: unless-stopped
@@ -62,6 +70,7 @@ services:
   worker:
     <<: *situate
     command: [worker]
+    volumes: [*settings-file]
     environment:
       <<: *settings
       SITUATE_ENGINE: ${SITUATE_ENGINE:-faust}
@@ -83,6 +92,7 @@ services:
   server:
     <<: *situate
     command: [serve]
+    volumes: [*settings-file, "opcua:/home/situate/opcua"]
     environment:
       <<: *settings
       SITUATE_HOST: 0.0.0.0
@@ -131,6 +141,7 @@ services:
 
 volumes:
   kafka:
+  opcua:
   postgres:
   prometheus:
   grafana:

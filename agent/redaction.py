@@ -2,6 +2,7 @@
 
 import re
 
+from agent.canonical import digest
 from agent.decisions import Decision, Verdict
 
 REDACTED = "[redacted]"
@@ -21,6 +22,15 @@ def redacted_kind(text: str) -> str | None:
     """
     found = _STAND_IN.fullmatch(text)
     return found[1] if found else None
+
+
+def erased_value(value: str) -> str:
+    """Return what stands for a signal's value, by which a repeat of it can still be known."""
+    return f"[redacted {digest(value.casefold())[:16]}]"
+
+
+def is_erased(value: str, kept: str | None) -> bool:
+    return kept is not None and kept.startswith("[redacted ") and kept == erased_value(value)
 
 
 def without_words(latest: Decision | None) -> Verdict:

@@ -9,6 +9,7 @@ from agent.events import Amendment, Clear, Incident, ModeChange, Signal
 from agent.faults import fault, mended
 from agent.limits import PATH_CHARACTERS
 from agent.modes.signal_rules import ModeRule, is_same, shown
+from agent.redaction import is_erased
 
 BY_RULE = "mode rule"
 """The `by` of every change and amendment that a rule makes."""
@@ -91,7 +92,7 @@ class Follower:
         """Take a value that is not older than the watch's latest."""
         watch, time, value = self.watch, signal.time, shown(signal.value)
         mode = self._mode_of(rule, value) if signal.good else None
-        same = signal.good and is_same(value, watch.value)
+        same = signal.good and (is_same(value, watch.value) or is_erased(value, watch.value))
         if time == watch.time and signal.good == watch.good and (same or not signal.good):
             return
         self.pass_time(time)

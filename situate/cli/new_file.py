@@ -6,11 +6,11 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from agent.errors import SituateError
 from situate.settings import SETTINGS_FILE, Settings
 from store.db.engines import read_location
+from store.db.scratch import scratch_folder
 
 # SQLite keeps these beside a store, and takes any file with such a name for its own.
 _BESIDE_A_STORE = re.compile(r"-(wal|shm|journal)$")
@@ -48,7 +48,7 @@ class NewFile:
             if self._is_stream():
                 yield self._path
                 return
-            with TemporaryDirectory(prefix=".situate-", dir=self._target.parent) as folder:
+            with scratch_folder(self._target.parent) as folder:
                 draft = Path(folder, self._target.name)
                 yield draft
                 with draft.open("r+b") as written:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from agent.canonical import show_time
@@ -24,6 +23,7 @@ from situate.evaluation.metrics import Figures, TrialResult
 from situate.evaluation.what_if import WhatIf
 from store.audit.auditor import Auditor
 from store.db.database import Store
+from store.db.scratch import scratch_folder
 from store.models.embeddings import Loader
 from streams.outcome import Reject
 from streams.processing.importing import learn
@@ -47,7 +47,7 @@ class Trial:
     def run(self, history: History, progress: Progress = no_progress) -> Figures:
         older, newer = history.split(self.holdout)
         with (
-            TemporaryDirectory(prefix="situate-trial-") as folder,
+            scratch_folder() as folder,
             Store.open(Path(folder, "trial.db")) as store,
         ):
             processor = Processor(

@@ -34,8 +34,7 @@ class KafkaSettings(BaseModel):
         default="localhost:9092", description="Kafka's bootstrap brokers, comma-separated."
     )
     engine: Literal["faust", "direct"] = Field(
-        default="faust",
-        description="What a worker reads Kafka with. `direct` skips aborted transactions.",
+        default="faust", description="What a worker reads Kafka with."
     )
     topic_prefix: str = Field(
         default="situate",

@@ -1,6 +1,6 @@
 """Copy one store into another, row for row, whichever database each is in."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +53,13 @@ def pages_of(
     with connection.execute(query, execution_options={"yield_per": page}) as result:
         for rows in result.partitions(page):
             yield [tuple(row) for row in rows]
+
+
+def rows_of(
+    connection: Connection, table: Table, *conditions: ColumnElement[bool]
+) -> Generator[tuple[Any, ...], None, None]:
+    for page in pages_of(connection, table, *conditions):
+        yield from page
 
 
 def _copy(source: Store, target: Store, progress: Progress) -> None:

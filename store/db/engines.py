@@ -1,5 +1,6 @@
 """How Situate connects to SQLite and to PostgreSQL."""
 
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,8 @@ from agent.errors import SituateError
 # Notice a dead peer in under a minute, not in the two hours of the kernel's default.
 _KEEPALIVES = {"keepalives_idle": "20", "keepalives_interval": "5", "keepalives_count": "4"}
 _BUSY_SECONDS = 1
-_READ_ONLY = "25006"
+_READ_ONLY, _NO_SCHEMA = "25006", "3F000"
+_SEARCH_PATH = re.compile(r"(?:-c\s*|--)search[_-]path=((?:\\.|\S)*)")
 _POSTGRESQL_OPTIONS = _KEEPALIVES | {
     "connect_timeout": "10",
     "client_encoding": "utf8",
@@ -51,8 +53,18 @@ def make_engine(url: URL) -> Engine:
 
 
 def _postgresql(url: URL) -> Engine:
+    # PgBouncer refuses or drops a connection's options, so each transaction sets the schema.
+    options = " ".join(url.normalized_query.get("options", ()))
+    given = _SEARCH_PATH.findall(options)
+    path = re.sub(r"\\(.)", r"\1", given[-1]) if given else None
+    url = url.difference_update_query(["options"])
+    if others := _SEARCH_PATH.sub("", options).strip():
+        url = url.update_query_dict({"options": others})
     engine = create_engine(
         url,
+        # Whatever the server's default, a writer must see what was committed while it waited.
+        isolation_level="READ COMMITTED",
+        execution_options={"search_path": path},
         pool_pre_ping=True,
         max_overflow=20,
         hide_parameters=True,
@@ -61,10 +73,16 @@ def _postgresql(url: URL) -> Engine:
     )
 
     @event.listens_for(engine, "handle_error")
-    def drop_if_read_only(context: ExceptionContext) -> None:
+    def handle_error(context: ExceptionContext) -> None:
+        code = getattr(context.original_exception, "sqlstate", None)
         # After a failover the same address leads to the new primary, but only if we connect again.
-        if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
+        if code == _READ_ONLY:
             context.is_disconnect = True
+        elif code == _NO_SCHEMA:
+            raise SituateError(
+                f"cannot make the store {display_name(url)}: its schema ({path or 'the default'}) "
+                "does not exist, or this user may not use it"
+            )
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
@@ -72,6 +90,11 @@ def _postgresql(url: URL) -> Engine:
         connection.execute("; ".join(f"SET tcp_{name} = {n}" for name, n in _KEEPALIVES.items()))
         connection.commit()
 
+    def choose_schema(connection: Connection) -> None:
+        connection.exec_driver_sql("SELECT set_config('search_path', %s, true)", (path,))
+
+    if path:
+        event.listen(engine, "begin", choose_schema)
     return engine
 
 

@@ -5,13 +5,12 @@ TABLE.jsonl   that table's rows as they are stored, with bytes in hexadecimal
 stubs.jsonl   only the fingerprints of the other rows under the same seals, and under later ones
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import file_digest
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -30,11 +29,12 @@ from store.audit.checkpoints import Checkpoint
 from store.audit.checks.journal import journal_problems
 from store.audit.checks.ledger import ledger_problems
 from store.audit.checks.sealed_rows import under_seals, whole_journal
-from store.audit.copying import pages_of
+from store.audit.copying import rows_of
 from store.audit.verify import Verification, decision_problems
 from store.db import schema
 from store.db.database import Store
 from store.db.head import Head
+from store.db.scratch import scratch_folder
 from store.db.sql import among
 from store.journal.seals import SEALED
 from store.keeping.prunable import Prunable, decisions_of, holds, in_pages
@@ -115,8 +115,7 @@ def write_archive(
             (schema.policies,),
             (schema.seals, schema.seals.c.number >= first - 1),
         ):
-            pages = pages_of(connection, table, *conditions)
-            write_rows(archive, table, (row for page in pages for row in page))
+            write_rows(archive, table, rows_of(connection, table, *conditions))
         for table, own in leaving.items():
             write_rows(archive, table, _whole_rows(connection, table, own, progress))
         write_rows(archive, schema.stubs, _stubs(connection, leaving, first))
@@ -124,19 +123,17 @@ def write_archive(
 
 def _whole_rows(
     connection: Connection, table: Table, numbers: Ints, progress: Progress
-) -> Iterator[tuple[Any, ...]]:
+) -> Generator[tuple[Any, ...], None, None]:
     done = 0
     for some in in_pages(numbers):
-        for page in pages_of(connection, table, among(table.c.number, some)):
-            yield from page
+        yield from rows_of(connection, table, among(table.c.number, some))
         progress(f"Archiving {table.name}", done := done + len(some), len(numbers))
 
 
 def _stubs(
     connection: Connection, leaving: dict[Table, Ints], first: int
-) -> Iterator[tuple[Any, ...]]:
-    for page in pages_of(connection, schema.stubs, schema.stubs.c.seal >= first):
-        yield from page
+) -> Generator[tuple[Any, ...], None, None]:
+    yield from rows_of(connection, schema.stubs, schema.stubs.c.seal >= first)
     for table, own in leaving.items():
         query = select(table.c.number, table.c.seal, table.c.fingerprint)
         query = query.where(table.c.seal >= first).execution_options(yield_per=5000)
@@ -157,7 +154,7 @@ def open_archive(
 ) -> Iterator[Archive]:
     """Unpack an archive and check it, with no other store."""
     with (
-        TemporaryDirectory(prefix="situate-archive-") as folder,
+        scratch_folder() as folder,
         Store.open(Path(folder, "archive.db")) as store,
     ):
         try:

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from agent.encoding.embeddings import NUMBER, UNRELATED, wordings
 from agent.errors import SituateError
 from agent.kinds import kind_of
+from agent.modes.following import BY_RULE
 from agent.redaction import REDACTED, redacted_kind
 from agent.reports import PlainReport
 from store.audit.auditor import NotFound
@@ -16,6 +17,7 @@ from store.db.head import Head
 from store.db.packing import as_json, from_json
 from store.db.schema import decisions, incidents, ledger, notes
 from store.db.sql import among
+from store.intake import signals
 from store.journal.decisions import StoredDecision, revisions_of
 from store.journal.kinds import SHOWN_CHARACTERS
 from store.keeping.phrases import Phrases, strings_in
@@ -37,15 +39,18 @@ class Named:
     incidents: set[str] = field(default_factory=set)
     cases: set[str] = field(default_factory=set)
     parts: dict[int, set[str]] = field(default_factory=dict)
+    signals: set[str] = field(default_factory=set)  # These are to lose their latest values.
 
 
 @dataclass(frozen=True)
 class Redactable:
     incidents: dict[int, StoredDecision]
     entries: dict[int, tuple[Entry, Entry]]  # Each as it is, and as it is to be.
+    signals: set[str]
 
     def ids(self) -> dict[str, list[str]]:
         found = {"incident": {one.incident.id for one in self.incidents.values()}}
+        found["signal"] = self.signals
         for entry, _ in self.entries.values():
             found.setdefault(entry.kind.removeprefix("retract_"), set()).add(entry.id)
         return {type: sorted(ids) for type, ids in found.items() if ids}
@@ -111,9 +116,13 @@ def named_by_words(connection: Connection, words: Phrases) -> Named:
         if words.found_in(text) or words.found_in(details):
             given = from_json(details) | {"text": text}
             found = {name for name, value in given.items() if words.found_in(as_json(value))}
+            if kind in ("mode", "amend"):
+                # A rule's reason quotes the signal's value. The author affects what rules do next.
+                found &= {"reason"} if given.get("by") == BY_RULE else set()
             named.parts[place] = found
             if kind == "case" and not found.isdisjoint(_REPORT):
                 named.cases.add(id)
+    named.signals = {one.signal for one in signals.watches(connection) if words.found_in(one.value)}
     return named
 
 
@@ -135,6 +144,7 @@ def find_redactable(connection: Connection, named: Named) -> Redactable:
     return Redactable(
         {one.number: one for one in stored if not redacted_kind(one.incident.text)},
         {place: (old, new) for place, (old, new) in changes.items() if old != new},
+        named.signals,
     )
 
 

@@ -8,7 +8,7 @@ from hashlib import sha256
 from sqlalchemy import Connection, delete, select, update
 
 from agent.errors import SituateError
-from agent.redaction import stand_in
+from agent.redaction import erased_value, stand_in
 from store.audit.checks.journal import row_problems
 from store.audit.checks.part import place_problems
 from store.audit.checks.untrusted_rows import stored_rows
@@ -18,7 +18,7 @@ from store.db.packing import from_json
 from store.db.schema import blocks, embeddings, episodes, incidents, kinds, ledger
 from store.db.sql import among
 from store.db.triggers import unguarded
-from store.intake import forgotten, names
+from store.intake import forgotten, names, signals
 from store.journal.kinds import SHOWN_CHARACTERS
 from store.journal.seals import row_fingerprint
 from store.keeping.copies import Remainder, Sweep, erase_copies, remainders
@@ -111,7 +111,9 @@ def _redact(
     spans = {place // stored_blocks.SPAN for place in found.wordless_cases()}
     connection.execute(delete(blocks).where(among(blocks.c.number, spans)))
     _reword_kinds(connection, found, sharing)
-    if not (erase_copies(connection, _sweep(request, found, sharing)) or erased or blanked):
+    sweep = _sweep(request, found, sharing)
+    _erase_values(connection, found, sweep.erased)
+    if not (erase_copies(connection, sweep) or erased or blanked or found.signals):
         return [], None
     now = datetime.now(UTC)
     retractions = [Entry("retract_case", id, now, replaces=at) for id, at in standing.items()]
@@ -174,6 +176,15 @@ def _erase_incident(connection: Connection, found: Redactable, number: int) -> s
     connection.execute(blank)
     [row] = stored_rows(connection, incidents, own)
     return row_fingerprint(incidents, row[:-1]).hex()
+
+
+def _erase_values(connection: Connection, found: Redactable, words: Phrases) -> None:
+    """A signal may have had a new value since it was named, and that one stays."""
+    watches = signals.watches(connection, found.signals)
+    for watch in watches:
+        if watch.value and words.found_in(watch.value):
+            watch.value = erased_value(watch.value)
+    signals.save(connection, watches)
 
 
 def _reword_kinds(connection: Connection, found: Redactable, sharing: Sharing) -> None:

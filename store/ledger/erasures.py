@@ -14,7 +14,7 @@ from store.db.packing import as_json, from_json
 from store.db.schema import ledger
 from store.ledger.entries import Entry, EntryKind, entry_fingerprint, leaf_bytes
 
-REDACTABLE = ("case", "retract_case", "note", "ack")
+REDACTABLE = ("case", "retract_case", "note", "ack", "mode", "amend")
 
 _l = ledger.c
 _OF_KIND = (

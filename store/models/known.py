@@ -10,6 +10,7 @@ from store.db.head import Head
 from store.journal.seals import has_seal
 from store.ledger.changes import timeline_events
 from store.ledger.entries import begins_with
+from store.ledger.erasures import redactions_from
 from store.ledger.rulings import advanced
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,10 @@ class LedgerReader:
         self._last_seal = max(self._last_seal, (head.seals, head.seal))
         seen, _, timeline, rulebook = known
         if head.size > seen:
-            if events := timeline_events(connection, seen, head.size):
+            start = seen
+            if seen and redactions_from(connection, seen):  # It may have erased a change's reason.
+                start, timeline = self._earlier = (0, self._nothing.timeline)
+            if events := timeline_events(connection, start, head.size):
                 timeline = timeline.after(events)
             rulebook = advanced(connection, rulebook, seen, head.size)
             known = self.known = Known(head.size, head.root, timeline, rulebook)

@@ -25,7 +25,7 @@ def run_sql(url, *statements):
 
 
 @contextlib.contextmanager
-def pgbouncer(url):
+def pgbouncer(url, more=""):
     """Yield the URL of the same database, behind PgBouncer's transaction pooling."""
     if not (program := shutil.which("pgbouncer", path=f"{os.defpath}:/usr/sbin")):
         pytest.skip("pgbouncer is not installed (Debian package pgbouncer)")
@@ -35,7 +35,7 @@ def pgbouncer(url):
         (settings := Path(folder, "pgbouncer.ini")).write_text(
             f"[databases]\n* = host=127.0.0.1 port={direct.port} user={direct.username}\n"
             f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
-            "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+            f"auth_type = any\npool_mode = transaction\nserver_round_robin = 1\n{more}"
         )
         user = "nobody" if os.geteuid() == 0 else None
         with subprocess.Popen([program, "-q", settings], user=user) as process:

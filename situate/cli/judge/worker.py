@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 @click.option(
     "--engine",
     type=click.Choice(["faust", "direct"]),
-    help="What reads Kafka: faust by default; direct skips aborted transactions.",
+    help="The library that reads Kafka; faust by default.",
 )
 @click.option("--metrics-port", metavar="PORT", help="Serve Prometheus metrics on this port.")
 @model_options

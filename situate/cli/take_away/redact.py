@@ -1,5 +1,7 @@
 import sys
 from dataclasses import replace
+from pathlib import Path
+from tempfile import gettempdir
 from typing import get_args
 
 import click
@@ -10,13 +12,14 @@ from situate.cli.submit import by_option, reason_option
 from situate.cli.take_away.signing import signed
 from situate.settings import Settings
 from situate.wiring import open_processor
+from store.db.scratch import remove_abandoned
 from store.keeping import redacting
 from store.keeping.redactable import Type
 from store.keeping.redacting import Redacted, Request
 from store.keeping.scrubbing import POSTGRESQL_SCRUB, scrub_sqlite
 
 _LISTED = 10
-_NOUNS = {"ack": "acknowledgement"}
+_NOUNS = {"ack": "acknowledgement", "mode": "mode change", "amend": "amendment"}
 
 
 @click.command()
@@ -57,10 +60,14 @@ def redact(
             request = _confirmed(redacting.preview(store, request), request)
         done = redacting.redact(store, request)
         obstacle = scrub_sqlite(store) if store.is_sqlite else None
+        beside = [Path(store.name).parent] if store.is_sqlite else []
+        unfinished = remove_abandoned([Path(gettempdir()), Path(), *beside])
         to_run = [] if store.is_sqlite else list(POSTGRESQL_SCRUB)
         more = {"dry_run": False, "scrubbed": not (obstacle or to_run), "to_run": to_run}
         _report(done, as_json, more, "Redacted")
         _tell_what_is_left(done, to_run, obstacle)
+        for folder in unfinished:
+            tell(f"{folder} is in use or is another user's, and may still hold the words.")
         if done.retracted:
             with progress_bars() as progress:
                 processor.refit(progress)
@@ -85,7 +92,7 @@ def _report(done: Redacted, as_json: bool, more: dict[str, object], verb: str) -
         what = counted(len(ids), _NOUNS.get(type, type))
         click.echo(printable(f"{verb} {what}: {_listed(ids, len(ids))}."))
     if not done.ids:
-        click.echo("No case, incident or note has those words now.")
+        click.echo("No case, incident, note or signal has those words now.")
     if done.retracted:
         click.echo(
             f"The model loses {counted(len(done.retracted), 'case')}. To keep what was taught, "
@@ -100,7 +107,9 @@ def _tell_what_is_left(done: Redacted, to_run: list[str], obstacle: str | None) 
         named = f": {_listed(ids, rows)}" if ids else ""
         tell(f"The same words are still in {counted(rows, 'row')} of `{table}`{named}.")
     if done.remaining:
-        tell("--containing erases words from every case, incident and note, but not from names.")
+        tell(
+            "--containing erases words from cases, incidents, notes and signals, but not from names."
+        )
     if obstacle:
         tell(f"Old bytes may still be in the store's files: {obstacle}. Run this command again.")
     if to_run:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZipFile
 
@@ -23,6 +22,7 @@ from store.audit.checks.ledger import entry_problems
 from store.audit.checks.untrusted_rows import as_hash, matches, stored_rows
 from store.db import schema
 from store.db.database import Store
+from store.db.scratch import scratch_folder
 from store.journal.seals import seal_digest
 from store.ledger import merkle
 from store.ledger.erasures import Redactions
@@ -47,7 +47,7 @@ def verify_bundle(
     try:
         with (
             ZipFile(path) as archive,
-            TemporaryDirectory(prefix="situate-bundle-") as folder,
+            scratch_folder() as folder,
             Store.open(Path(folder, "bundle.db")) as store,
         ):
             return _verify(archive, store, checkpoint, each_way)

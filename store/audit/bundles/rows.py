@@ -1,7 +1,8 @@
 """A table's rows as a member of a zip file: JSON Lines, with bytes in hexadecimal."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from itertools import islice
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -21,12 +22,18 @@ UNREADABLE = (
 
 
 def write_rows(
-    archive: ZipFile, table: Table, rows: Iterable[tuple[Any, ...]], name: str | None = None
+    archive: ZipFile,
+    table: Table,
+    rows: Generator[tuple[Any, ...], None, None],
+    name: str | None = None,
 ) -> None:
     names = [str(column.name) for column in table.columns]
-    with archive.open(name or f"{table.name}.jsonl", "w", force_zip64=True) as member:
-        remaining = iter(rows)
-        while page := list(islice(remaining, 200)):
+    # If the disk fills, the query must end before its connection does.
+    with (
+        closing(rows),
+        archive.open(name or f"{table.name}.jsonl", "w", force_zip64=True) as member,
+    ):
+        while page := list(islice(rows, 200)):
             named = ({n: v for n, v in zip(names, r, strict=True) if v is not None} for r in page)
             member.write(b"".join(orjson.dumps(one, default=bytes.hex) + b"\n" for one in named))
 

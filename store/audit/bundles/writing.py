@@ -6,7 +6,7 @@ redactions.jsonl  the later ledger entries that vouch for redacted rows
 later.txt     only the fingerprints of later ledger entries, to meet a later checkpoint
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from agent.encoding.embeddings import UNRELATED, ModelSpec, wordings
 from store.audit.auditor import Auditor
 from store.audit.bundles.rows import write_rows
 from store.audit.checks.sealed_rows import sealed_rows, under_seals
-from store.audit.copying import pages_of
+from store.audit.copying import rows_of
 from store.db.database import Store
 from store.db.head import Head
 from store.db.schema import decisions, embeddings, incidents, ledger, policies, seals
@@ -66,11 +66,10 @@ def write_bundle(store: Store, incident: str, revision: int | None, path: Path) 
             (incidents, incidents.c.number == stored.number),
             (decisions, own),
         ):
-            rows = (row for page in pages_of(connection, table, condition) for row in page)
-            write_rows(archive, table, rows)
+            write_rows(archive, table, rows_of(connection, table, condition))
         write_rows(archive, embeddings, _embeddings(connection, stored))
-        since = pages_of(connection, ledger, ledger.c.kind == "redaction", ledger.c.entry >= size)
-        write_rows(archive, ledger, (row for page in since for row in page), REDACTIONS)
+        since = rows_of(connection, ledger, ledger.c.kind == "redaction", ledger.c.entry >= size)
+        write_rows(archive, ledger, since, REDACTIONS)
         later = select(ledger.c.fingerprint).where(ledger.c.entry >= size).order_by(ledger.c.entry)
         archive.writestr(LATER, "".join(f"{leaf.hex()}\n" for leaf in connection.scalars(later)))
     return stored.decision
@@ -85,7 +84,9 @@ def _seal_proof(connection: Connection, number: int) -> SealProof:
     return SealProof(previous=(previous or b"").hex(), fingerprints=fingerprints)
 
 
-def _embeddings(connection: Connection, stored: StoredDecision) -> Iterator[tuple[Any, ...]]:
+def _embeddings(
+    connection: Connection, stored: StoredDecision
+) -> Generator[tuple[Any, ...], None, None]:
     """Yield the embeddings of the incident and the cases, but not those of other incidents."""
     if stored.fit is None:
         return
@@ -96,5 +97,5 @@ def _embeddings(connection: Connection, stored: StoredDecision) -> Iterator[tupl
     examples = [each for each in cases.examples(connection, places) if each.text is not None]
     texts = [*UNRELATED, *wordings([stored.incident, *examples])]
     wanted = {sha256(text.encode()).digest() for text in texts}
-    for page in pages_of(connection, embeddings, embeddings.c.model == ModelSpec(**model).identity):
-        yield from (row for row in page if row[1] in wanted)
+    own = embeddings.c.model == ModelSpec(**model).identity
+    yield from (row for row in rows_of(connection, embeddings, own) if row[1] in wanted)

@@ -14,6 +14,8 @@ import httpx
 import pytest
 
 from scripts.services import KAFKA_VERSION, Kafka, free_port
+from situate.settings import SETTINGS_FILE
+from streams.opcua.access import Access
 from tests.support.commands import ROOT, SITUATE, environment
 from tests.support.kafka.rig import Rig, incident
 from tests.support.services import running, wait_until
@@ -70,6 +72,22 @@ def test_what_has_state_has_a_volume_and_what_is_mounted_exists(services):
         mounts = services[name]["volumes"]
         assert any(mount["type"] == "volume" for mount in mounts)
         assert all(any(Path(m["source"]).iterdir()) for m in mounts if m["type"] == "bind")
+
+
+@pytest.mark.service
+def test_all_read_one_settings_file_and_the_server_keeps_its_certificates(services):
+    image = (ROOT / "Dockerfile").read_text()
+    home = Path(re.findall(r"^WORKDIR (.+)$", image, re.M)[-1])
+    mounts = {
+        name: {Path(mount["target"]): mount for mount in services[name]["volumes"]}
+        for name in ("worker", "server")
+    }
+    for own in mounts.values():
+        settings = own[home / SETTINGS_FILE]
+        assert (Path(settings["source"]), settings["read_only"]) == (ROOT / SETTINGS_FILE, True)
+    certificates = Access(url="opc.tcp://127.0.0.1").certificates
+    assert mounts["server"][home / certificates]["type"] == "volume"
+    assert f"RUN mkdir {certificates}\n" in image.rpartition("\nUSER ")[2]
 
 
 def test_the_image_is_built_from_every_package_and_runs_as_no_root():

@@ -179,6 +179,8 @@ def test_a_suppressed_alarm_is_raised_only_once_it_is_back_in_service_or_if_it_i
     ("update", "priority"),
     [
         ({"message": "shaft broken", "severity": 100}, "low"),
+        ({"message": "vibration 4.6", "severity": 700}, "high"),
+        ({"message": "vibration 460", "severity": 100}, "low"),
         ({"message": "shaft broken", "severity": 900, "acked": True}, "urgent"),
     ],
 )
