@@ -6,13 +6,15 @@ from typing import Literal, NamedTuple
 
 from agent.canonical import digest
 from agent.decisions import Action
-from agent.priorities import Priority, higher
+from agent.priorities import Priority, higher, urgency
 
 REPEAT_WINDOW = timedelta(minutes=15)
 DAY = timedelta(hours=24)
+_LONG_PAUSE = timedelta(hours=2)
 
-Sort = Literal["start", "rise", "stuck", "unexpected"]
-"""An episode starts; it rises; it is back and has stayed; an untold incident has turned loud."""
+Sort = Literal["start", "rise", "stuck", "unexpected", "uncovered"]
+"""An episode starts; it rises; it is back and has stayed; an untold incident has turned loud; a
+raise is more than its ruling or its acknowledgement covers."""
 
 
 class Rank(IntEnum):
@@ -51,6 +53,9 @@ class Judged(NamedTuple):
     earlier: tuple[Action, ...] = ()  # The actions of the incident's earlier revisions.
     key: str | None = None
     priority: Priority | None = None
+    dated: datetime | None = None  # Its own time, if it came live long after that.
+    despite_ruling: bool = False  # Whether it is loud although a quiet ruling is in force.
+    worse: str = ""  # What is worse about it than its kind's acknowledgement covers.
 
 
 class Episode(NamedTuple):
@@ -77,6 +82,8 @@ class Episode(NamedTuple):
     acknowledged_by: str | None = None
     key: str | None = None
     priority: Priority | None = None  # The highest of its raises.
+    covers: str | None = None  # The `Coverage` of its acknowledgement, as JSON.
+    worse: str | None = None  # Why an answer does not cover it, for people to read.
 
     @property
     def action(self) -> Action:
@@ -86,7 +93,7 @@ class Episode(NamedTuple):
     def seen(self) -> str:
         """The state that an `ack` may name. Repeats leave it as it is."""
         state = [self.number, int(self.rank), str(self.acknowledged_at), self.acknowledged_by]
-        return digest(state)[:16]
+        return digest([*state, str(self.risen)])[:16]
 
 
 class News(NamedTuple):
@@ -109,6 +116,8 @@ class Held(NamedTuple):
 def joins(episode: Episode, judged: Judged, window: timedelta) -> bool:
     """Return whether a loud decision belongs to this episode, and starts no new one."""
     if episode.open:  # After a day with no raise, a clear was probably lost.
+        if episode.told and not judged.live:
+            return True  # History must not end what people are being reminded of.
         return bool(judged.earlier) or judged.time - episode.last_raised <= DAY
     if episode.ended and episode.since - judged.time > window:
         return False
@@ -124,20 +133,30 @@ def raised(
     people have heard of this very incident.
     """
     time, number, incident, kind, asset, text, mode, rank, ongoing, live, earlier = judged[:11]
-    old = episode or Episode(number, kind, asset, text, incident, mode, time, time, time)
+    since = judged.dated or time
+    old = episode or Episode(number, kind, asset, text, incident, mode, since, time, time)
     is_new = not earlier or episode is None or all(action == "quiet" for action in earlier)
-    rises, is_back = rank > old.rank, opens and not old.open and old.has_cleared
+    # A new raise is back even if the last one cleared unseen, while it was quiet.
+    is_back = opens and not old.open and episode and (old.has_cleared or not earlier)
+    priority = higher(old.priority, judged.priority)
+    more_urgent = priority != old.priority and urgency(priority) > urgency(old.priority)
+    worse = _beyond_the_acknowledgement(old, judged) if old.acknowledged_at and is_new else None
+    if judged.despite_ruling and not worse and (old.expected or not old.worse):
+        worse = "more than its ruling covers"
+    rises = rank > old.rank or more_urgent or worse
     sort: Sort | None = None
-    if live and rank > old.told:
+    if live and (rank > old.told or more_urgent):
         sort = "rise" if old.told else "start"
     elif live and opens and earlier and earlier[-1] == "quiet" and not was_told:
         sort = "unexpected"
+    elif live and worse:
+        sort = "uncovered"
     # Every field is given in order, since `_replace` would be much of the cost of a decision.
     new = Episode(
         *(old.number, kind, asset, text, incident, mode, old.since),
         max(old.last_raised, time) if is_new else old.last_raised,
         max(old.last_loud, time),
-        rank if rises else old.rank,
+        max(old.rank, rank),
         max(old.told, rank) if live else old.told,
         old.raises + is_new,
         old.open + opens,
@@ -150,9 +169,24 @@ def raised(
         None if rises else old.acknowledged_at,
         None if rises else old.acknowledged_by,
         judged.key,
-        higher(old.priority, judged.priority),
+        priority,
+        None if rises else old.covers,
+        worse or (None if old.expected else old.worse),
     )
     return new, News(time, sort, new.number, kind, incident, rank) if sort else None
+
+
+def _beyond_the_acknowledgement(episode: Episode, judged: Judged) -> str | None:
+    if not judged.live and judged.time <= episode.last_raised:
+        return None
+    if judged.worse:
+        return f"more than was acknowledged, as {judged.worse}"
+    # Some sources raise a standing alarm again at intervals, and that is nothing new.
+    usual = (episode.last_raised - episode.since) / max(episode.raises - 1, 1)
+    usual = min(usual, DAY) if episode.raises > 1 else timedelta(0)
+    if episode.open and judged.time - episode.last_raised > max(_LONG_PAUSE, 2 * usual):
+        return "raised anew since it was acknowledged"
+    return None
 
 
 def lowered(episode: Episode, time: datetime, *, cleared: bool) -> Episode:
@@ -192,13 +226,23 @@ def advanced(episode: Episode, now: datetime, window: timedelta) -> tuple[Episod
     return episode._replace(back_since=None, has_cleared=False), news if episode.told else None
 
 
-def acknowledged(episode: Episode, time: datetime, by: str | None, *, undo: bool) -> Episode:
-    """Take an episode on, or give it back. What is dated before the last change does nothing."""
+def acknowledged(episode: Episode, time: datetime, by: str | None, covers: str | None) -> Episode:
+    """Take an episode on, or with no `covers` give it back.
+
+    What is dated before the last change does nothing.
+    """
     if time < max(filter(None, (episode.since, episode.risen, episode.acknowledged_at))):
         return episode
-    return episode._replace(
-        acknowledged_at=None if undo else time, acknowledged_by=None if undo else by
-    )
+    if covers is None:
+        return episode._replace(acknowledged_at=None, acknowledged_by=None, covers=None)
+    return episode._replace(acknowledged_at=time, acknowledged_by=by, covers=covers)
+
+
+def set_back(episode: Episode, now: datetime) -> Episode:
+    """The clock has been set back, so what seemed to be later than `now` has only just happened."""
+    times = ("since", "last_raised", "last_loud", "back_since", "one_off_alert", "risen")
+    later = [name for name in (*times, "acknowledged_at") if (getattr(episode, name) or now) > now]
+    return episode._replace(**dict.fromkeys(later, now))  # type: ignore[arg-type]
 
 
 def acknowledgement(episode: Episode, now: datetime) -> Held | None:

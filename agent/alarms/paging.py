@@ -72,6 +72,21 @@ def page_changes(
     return changes
 
 
+def standing_pages(
+    repeated: Sequence[Decision], incidents: Mapping[str, IncidentState], now: datetime
+) -> list[Page]:
+    """Return a page for each open, loud incident that a live batch has given again.
+
+    One that came live has its page already, and that stands. One that was history has none.
+    """
+    states = ((one, incidents[one.incident]) for one in repeated)
+    return [
+        Page(one, True, now.timestamp(), fields=state.fields or {})
+        for one, state in states
+        if state.open and state.actions[-1] == one.action != "quiet"
+    ]
+
+
 def is_live(decision: Decision, incident: IncidentState, live: bool, now: datetime) -> bool:
     """Return whether a decision is of the present, and not of imported history."""
     if incident.arrived_live:

@@ -77,6 +77,15 @@ class Tracker:
             self.members[step.incident] = Member(episode.number, True, was_told or step.live)
         return episode
 
+    def confirm(self, step: Judged) -> None:
+        """Take word that an open, loud incident is of the present, whatever was thought of it."""
+        member = self.members.get(step.incident)
+        if member and member.loud and not (own := self.episodes[member.episode]).ended:
+            self.members[step.incident] = member._replace(told=True)
+            self._keep(*raised(own, step._replace(earlier=(step.rank.action,)), opens=False))
+        else:
+            self.members[step.incident] = Member(self._join(step, True, False).number, True, True)
+
     def _join(self, step: Judged, is_open: bool, was_told: bool) -> Episode:
         track = self.latest
         number = track.get(step.kind)

@@ -316,7 +316,7 @@ episodes = Table(
     Column("due", Time),  # When time alone will next change it.
     Column("latest", Boolean, nullable=False),  # Whether its kind's next raise may join it.
     Column("key", Key),
-    Column("priority", Text),
+    *(Column(name, Text) for name in ("priority", "covers", "worse")),
     Index("episodes_by_kind", "kind", "latest", "since"),
     Index("episodes_by_asset", "asset", "since"),
     _partial("episodes_due", "due", where="due IS NOT NULL"),
@@ -343,6 +343,7 @@ episode_members = Table(
     Column("episode", BigInteger, nullable=False),
     Column("loud", Boolean, nullable=False),
     Column("told", Boolean, nullable=False),
+    Index("members_by_episode", "episode"),
 )
 
 news = Table(

@@ -9,6 +9,7 @@ from store.db.schema import cursors, decisions, head, incidents, ongoing, outbox
 from store.db.sql import among
 from store.journal.decisions import DECISIONS, IS_LATEST, read_decision
 from store.journal.ongoing import IS_OPEN
+from store.journal.standing import IS_TOLD
 
 _MOST_BATCHES_BEHIND = 200
 _c, _d, _i, _o, _p = cursors.c, decisions.c, incidents.c, outbox.c, pages.c
@@ -62,7 +63,8 @@ def untold(connection: Connection, destination: str, now: float) -> list[Page]:
     rows = connection.execute(
         DECISIONS.join(ongoing, ongoing.c.incident == _i.number)
         .join(_arrival, _arrival.c.number == _i.seal)
-        .where(IS_OPEN, IS_LATEST, _d.action != "quiet", _arrival.c.live | since_import, ~paged)
+        .where(IS_OPEN, IS_LATEST, _d.action != "quiet", ~paged)
+        .where(_arrival.c.live | since_import | IS_TOLD)
         .add_columns(_i.number, _i.fields)
     ).all()
     if position is None or not rows:

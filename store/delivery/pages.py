@@ -25,6 +25,7 @@ from store.db.schema import cursors, decisions, incidents, ongoing, pages, seals
 from store.db.sql import AnyRow, among, insert_new_rows
 from store.journal.decisions import DECISIONS, IS_LATEST, read_decision
 from store.journal.ongoing import IS_OPEN
+from store.journal.standing import IS_TOLD
 
 _INHERITED_SECONDS = 86_400
 
@@ -125,7 +126,7 @@ class Pages:
         loud = self._connection.execute(
             DECISIONS.join(ongoing, ongoing.c.incident == _i.number)
             .join(arrival, arrival.c.number == _i.seal)
-            .where(IS_OPEN, arrival.c.live, IS_LATEST, _d.action != "quiet")
+            .where(IS_OPEN, arrival.c.live | IS_TOLD, IS_LATEST, _d.action != "quiet")
             .add_columns(_i.fields)
         )
         found = [Page(read_decision(row), True, now, fields=from_json(row[-1])) for row in loud]

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from agent.alarms.paging import Page, may_change_a_page, page_changes
+from agent.alarms.paging import Page, may_change_a_page, page_changes, standing_pages
 from agent.alarms.queue import Lane, first_lane, retry_wait, wait_granted
 from agent.judging.never_quiet import rules_of
 from agent.policy import Policy
@@ -68,8 +68,11 @@ class Pager(Destination):
     def _fold(self, connection: Connection, entry: OutboxEntry) -> None:
         pages, now = Pages(connection, self.name), entry.created_at.timestamp()
         ids = {one.incident for one in entry.decisions if may_change_a_page(one)}
+        repeated = [one for one in entry.repeated if one.ongoing and one.action != "quiet"]
+        ids.update(one.incident for one in repeated)
         states = incident_states(connection, ids) if ids else {}
         new, ended = page_changes(entry.decisions, states, live=entry.live, now=entry.created_at)
+        new += standing_pages(repeated, states, entry.created_at)
         ended += entry.cleared
         pages.put(self._ranked(new), resolve_replaced=self._channel.holds_alerts)
         if ended:

@@ -51,6 +51,8 @@ def take_incidents(batch: Batch, decider: Decider, arrivals: Sequence[IncomingIn
             new.setdefault(arrival.incident.id, arrival)
 
     latest = {id: revisions[-1].decision for id, revisions in stored.items()}
+    if batch.live:
+        batch.confirmed.update(id for id, one in latest.items() if one.ongoing)
     answers = batch.outcome.answers
     for decision in decider.decide(batch, _store(batch, decider, list(new.values()))):
         latest[decision.incident] = decision

@@ -25,6 +25,7 @@ from store.db.database import Connection, NeedsLock, Store
 from store.db.head import Head
 from store.journal.imports import Import
 from store.journal.overdue import any_overdue, decided_after, take_overdue
+from store.journal.standing import recent_and_untold
 from store.journal.turns import began_since
 from store.models.embeddings import Loader
 from store.models.known import Known, LedgerReader
@@ -156,6 +157,8 @@ class Processor:
         if not self._may_skip_a_tick():
             self.commit([])
             self._ticked = self.now()
+        if self._live:
+            self._tell_recent_history()
         return self._revise_a_slice()
 
     def preview(self, records: Sequence[Record]) -> Outcome:
@@ -300,6 +303,15 @@ class Processor:
             self._model_rewinds = self.rewinds
             self._learner.forget()
         return known
+
+    def _tell_recent_history(self) -> None:
+        """Tell people of what history has lately raised and left standing, loud and untold."""
+        with self.store.read() as connection:
+            ids = recent_and_untold(connection, self.now())
+        if ids:
+            with self.transaction() as batch:
+                batch.confirmed.update(ids)
+                self.take(batch, [])
 
     def _may_skip_a_tick(self) -> bool:
         """A tick stops all workers. While they are busy, their batches move the clock anyway."""

@@ -28,6 +28,7 @@ from streams.processing import imports
 from streams.processing.alarms.acknowledging import take_acknowledgements
 from streams.processing.alarms.episodes import Episodes
 from streams.processing.alarms.notes import take_carried_notes, take_notes, take_waiting_notes
+from streams.processing.alarms.standing import reopen_confirmed, tell_standing
 from streams.processing.answers import take_labels, take_waiting_labels
 from streams.processing.batch import Batch
 from streams.processing.cases import take_cases, take_retractions
@@ -52,7 +53,7 @@ class Steps:
         self._batch, self._decider, self._policy = batch, decider, policy
         self._wall_clock, self._mode_rules = wall_clock, mode_rules
         self._decisions_seen = len(batch.outcome.made)
-        self._episodes = Episodes(batch)
+        self._episodes = Episodes(batch, policy)
 
     def take(self, records: Sequence[Record], clock: datetime | None = None) -> None:
         """Apply the records in order, then advance the clock to at least `clock`, if given."""
@@ -98,8 +99,10 @@ class Steps:
         if clock:
             self._follow([clock])
             self._take_waiting_labels()
+        standing = reopen_confirmed(batch, decider)
         self._episodes.keep_up()
         imports.retell(batch, decider)
+        tell_standing(batch, decider, standing)
 
     def revise(self, numbers: Sequence[int], before: Timeline, since: datetime) -> None:
         """Make revisions that an earlier batch has put off."""
@@ -123,7 +126,7 @@ class Steps:
             take_checked(batch, given, partial(take_labels, batch, decider, self._policy))
         elif step is Acknowledgement:
             self._episodes.keep_up()
-            take_checked(batch, given, partial(take_acknowledgements, batch))
+            take_checked(batch, given, partial(take_acknowledgements, batch, self._policy))
         elif step is WorkNote:
             take_checked(batch, given, partial(take_notes, batch))
         elif step is Ruling:

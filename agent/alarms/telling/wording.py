@@ -125,6 +125,7 @@ class Writer:
         if entry.rank:
             said.append(f"in {inert(episode.mode, _NAME)}")
             said += [_WHY[entry.sort]] if entry.sort in _WHY else []
+            said += [inert(episode.worse, _NOTE)] if episode.worse else []
             if episode.open:
                 said.append("still open")
             elif episode.last_loud > episode.last_raised and not episode.one_off_alert:

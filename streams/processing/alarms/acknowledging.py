@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 
 from agent.alarms.episodes import Episode, acknowledged
+from agent.coverage import Coverage, coverage_of
 from agent.events import Acknowledgement
+from agent.policy import Policy
 from store.intake.waiting import first_deliveries, has_receipt
 from store.journal.decisions import revisions_of
 from store.journal.episodes import Loaded
+from store.journal.raises import raises_of
 from store.ledger.notes import ack_entry
 from store.queries.alarms.episodes import episode_of
 from streams.processing.alarms.notes import take_carried_notes
@@ -14,7 +17,7 @@ from streams.processing.batch import Batch
 from streams.records import Record
 
 
-def take_acknowledgements(batch: Batch, given: Sequence[tuple[Record, Acknowledgement]]) -> None:
+def take_acknowledgements(batch: Batch, policy: Policy, given: Sequence[tuple[Record, Acknowledgement]]) -> None:
     for record, ack in given:
         if has_receipt(batch.connection, ack.digest()):
             continue
@@ -27,13 +30,33 @@ def take_acknowledgements(batch: Batch, given: Sequence[tuple[Record, Acknowledg
         time = batch.now if ack.seen else min(ack.time, batch.now)
         loaded = Loaded(batch.connection, batch.repeat_window)
         loaded.load_numbered({episode.number})
-        new = acknowledged(episode, time, ack.by, undo=ack.undo)
+        if ack.undo:
+            new = acknowledged(episode, time, ack.by, None)
+        elif covers := _as_it_then_was(batch, policy, episode, time):
+            new = acknowledged(episode, time, ack.by, covers.model_dump_json())
+        else:
+            new = episode
         loaded.tracker.episodes[episode.number] = new
         batch.news += loaded.save()
         batch.append([ack_entry(ack, episode.kind, episode.number)])
         if new.acknowledged_at != (None if ack.undo else time):
             batch.notice(record, "the episode has risen or been taken on since, so this has lapsed")
         take_carried_notes(batch, [(record, ack)])
+
+
+def _as_it_then_was(
+    batch: Batch, policy: Policy, episode: Episode, time: datetime
+) -> Coverage | None:
+    """Return what an acknowledgement covers, or None if something worse has come since its time."""
+    raises = raises_of(batch.connection, episode, policy.priority_values)
+    # A sender's clock may be a little fast, so what had arrived by then counts too.
+    seen = [one for one in raises if min(one.time, one.arrived) <= time] or raises[:1]
+    in_view = [one for one in seen if one.open or one is seen[-1]]
+    covers = coverage_of([one.alarm for one in seen], [one.alarm for one in in_view])
+    # A list shows the highest priority that the episode has had.
+    covers = covers.model_copy(update={"priority": episode.priority})
+    later = (one for one in raises if min(one.time, one.arrived) > time)
+    return None if any(covers.worse(one.alarm) for one in later) else covers
 
 
 def episode_meant(batch: Batch, ack: Acknowledgement) -> Episode | None:

@@ -5,15 +5,19 @@ from datetime import datetime
 
 from agent.alarms.episodes import Judged, rank_of
 from agent.alarms.paging import is_live, may_change_a_page
-from agent.alarms.tracking import Cleared, in_order
+from agent.alarms.tracking import Cleared, Tracker, in_order
+from agent.clocks import SLACK
+from agent.coverage import Coverage, sighting
 from agent.decisions import Decision
+from agent.policy import Policy
+from store.journal.decisions import revisions_of
 from store.journal.episodes import Loaded, clear_times, incident_states
 from streams.processing.batch import DAWN, Batch
 
 
 class Episodes:
-    def __init__(self, batch: Batch) -> None:
-        self._batch = batch
+    def __init__(self, batch: Batch, policy: Policy) -> None:
+        self._batch, self._policy = batch, policy
         self._made, self._cleared = len(batch.outcome.made), len(batch.outcome.cleared)
 
     def keep_up(self) -> None:
@@ -31,6 +35,17 @@ class Episodes:
             # One that is not due after all, as the window has grown, must get its new time.
             batch.news += due.save(all_changed=True)
 
+    def confirm(self, standing: Sequence[Decision]) -> None:
+        """Take these latest decisions on open, loud incidents as if they had just been made."""
+        batch = self._batch
+        loaded = Loaded(batch.connection, batch.repeat_window)
+        loaded.load({one.kind for one in standing}, {one.incident for one in standing})
+        loaded.load_numbered({one.number for one in standing})  # It may have begun one before.
+        for one in standing:
+            step = self._step(one, batch.now, live=True)
+            loaded.tracker.confirm(step._replace(dated=min(one.time, batch.now)))
+        batch.news += loaded.save()
+
     def _take(self, made: Sequence[Decision], cleared: Sequence[str]) -> None:
         batch = self._batch
         loaded = Loaded(batch.connection, batch.repeat_window)
@@ -38,18 +53,38 @@ class Episodes:
         tracker = loaded.tracker
         ids = {*tracker.members, *(one.incident for one in made if one.ongoing)}
         times = clear_times(batch.connection, ids)
-        clears = {id: time for id, time in times.items() if time <= batch.clock}
-        steps = (Cleared(time, id) for id, time in clears.items())
-        for step in in_order(self._judged(made, clears), steps):
+        clears = {id: time for id, time in times.items() if time <= batch.head.reached}
+        judged = self._judged(made, clears, self._worse_than_acknowledged(tracker, made))
+        steps = in_order(judged, (Cleared(time, id) for id, time in clears.items()))
+        late, heard = self._lateness(steps)
+        for step in steps:
             if isinstance(step, Cleared):
-                tracker.clear(step)
-            else:
-                end = clears.get(step.incident)
-                tracker.judge(step, is_open=step.ongoing and (end is None or end > step.time))
+                time = heard if step.time < late else min(step.time, batch.clock)
+                tracker.clear(Cleared(time, step.incident))
+                continue
+            end = clears.get(step.incident)
+            is_open = step.ongoing and (end is None or end > step.time)
+            if step.live and step.time < late:
+                step = step._replace(time=heard, dated=step.time)
+            tracker.judge(step, is_open=is_open)
         self._advance(loaded)
         batch.news += loaded.save()
 
-    def _judged(self, made: Sequence[Decision], clears: Mapping[str, datetime]) -> list[Judged]:
+    def _lateness(self, steps: Sequence[Judged | Cleared]) -> tuple[datetime, datetime]:
+        """Return before when a live step is late, and the time at which it then counts.
+
+        People hear of it only now. By its own time, which may be from a clock that is slow or has
+        stopped, it would join an episode that is over, or begin one that is.
+        """
+        batch = self._batch
+        slack = min(SLACK, batch.repeat_window / 2)
+        heard = batch.now if steps and steps[-1].time < batch.now - slack else batch.clock_before
+        heard = min(heard, batch.now)
+        return heard - slack if batch.live and heard > DAWN else DAWN, heard
+
+    def _judged(
+        self, made: Sequence[Decision], clears: Mapping[str, datetime], worse: Mapping[str, str]
+    ) -> list[Judged]:
         batch, judged = self._batch, []
         revised = {one.incident for one in made if one.revision}
         states = incident_states(batch.connection, revised, batch.live, batch.now)
@@ -58,16 +93,36 @@ class Episodes:
             id = one.incident
             # A source's clock may be ahead, and a revision in hindsight must stay the later one.
             time = times[id] = max(min(one.time, batch.now), times.get(id, DAWN))
-            rank = rank_of(one.action, one.number in batch.never_quiet)
-            own = (time, one.number, id, one.kind, one.asset, one.text, one.mode, rank, one.ongoing)
-            if not one.revision:
-                judged.append(Judged(*own, batch.live, (), one.key, one.priority))
-                continue
-            state = states[id]._replace(open=one.ongoing and id not in clears)
-            live = is_live(one, state, batch.live, batch.now)
-            earlier = tuple(state.actions[: one.revision])
-            judged.append(Judged(*own, live, earlier, one.key, one.priority))
+            step = self._step(one, time, live=batch.live)
+            if one.revision:
+                state = states[id]._replace(open=one.ongoing and id not in clears)
+                live = is_live(one, state, batch.live, batch.now)
+                step = step._replace(live=live, earlier=tuple(state.actions[: one.revision]))
+            judged.append(step._replace(worse=worse[id]) if id in worse else step)
         return judged
+
+    def _step(self, one: Decision, time: datetime, *, live: bool) -> Judged:
+        rulebook = self._batch.rulebook
+        rank = rank_of(one.action, one.number in self._batch.never_quiet)
+        is_ruled = one.kind in rulebook and bool(rulebook.in_force(one.kind, one.mode, one.time))
+        return Judged(
+            *(time, one.number, one.incident, one.kind, one.asset, one.text, one.mode, rank),
+            *(one.ongoing, live, (), one.key, one.priority, None, is_ruled and not one.ruling),
+        )
+
+    def _worse_than_acknowledged(
+        self, tracker: Tracker, made: Sequence[Decision]
+    ) -> dict[str, str]:
+        """Say, for each incident of an acknowledged episode, what is worse about it."""
+        held = [tracker.episodes[number] for number in tracker.latest.values()]
+        covers = {one.kind: Coverage.model_validate_json(one.covers) for one in held if one.covers}
+        if not (ids := {one.incident for one in made if one.kind in covers} if covers else None):
+            return {}
+        values = self._policy.priority_values
+        return {
+            id: covers[decision.kind].worse(sighting(one.text, one.fields, one.key, values))
+            for id, [(decision, _, one, *_), *_] in revisions_of(self._batch.connection, ids).items()
+        }
 
     def _advance(self, loaded: Loaded) -> None:
         for number in list(loaded.tracker.episodes):

@@ -11,7 +11,7 @@ from streams.processing.deciding import Decider, PendingDecision
 
 def judge_missed(batch: Batch, decider: Decider, numbers: Iterable[int]) -> None:
     """Each is looked at again here, because it was found before the lock was taken."""
-    episodes, known = Episodes(batch), (batch.timeline, batch.rulebook)
+    episodes, known = Episodes(batch, decider.policy), (batch.timeline, batch.rulebook)
     pending = [
         PendingDecision.revising(latest, trigger)
         for latest in settled_and_open(batch.connection, numbers)

@@ -107,7 +107,9 @@ def _give_priorities() -> None:
 def _tag_episodes() -> None:
     """Only an episode's first, latest and open incidents are known, so they give its priority."""
     op.add_column("episodes", sa.Column("key", _BYTEWISE))
-    op.add_column("episodes", sa.Column("priority", sa.Text))
+    for name in ("priority", "covers", "worse"):
+        op.add_column("episodes", sa.Column(name, sa.Text))
+    op.create_index("members_by_episode", "episode_members", ["episode"])
     op.execute("UPDATE episodes SET key = (SELECT min(key) FROM kinds WHERE kind = episodes.kind)")
     named = (
         "SELECT number AS episode, incident FROM episodes "
