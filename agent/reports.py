@@ -5,7 +5,9 @@ from typing import NamedTuple, Protocol
 
 from agent.values import Fields, Mixture, Scalar, as_role
 
-_NEVER_EVIDENCE = frozenset({"id", "key", "time", "label"})
+DATED_FIELD = "situate_dated"
+"""The time that a source gave an incident, if that could not be right."""
+_NEVER_EVIDENCE = frozenset({"id", "key", "time", "label", DATED_FIELD})
 
 
 class Report(Protocol):

@@ -16,6 +16,7 @@ BY_RULE = "mode rule"
 CLOCK_SKEW = timedelta(seconds=5)
 """No two clocks agree exactly, so only a value further ahead than this is in the future."""
 _INSTANT = timedelta(microseconds=1)
+_RUNS = 16
 
 Effect = ModeChange | Amendment | Incident | Clear
 
@@ -47,6 +48,8 @@ class Watch:
     lost: bool = False
     """Whether an open incident says that the signal cannot be trusted."""
     told: datetime | None = None
+    heard: list[tuple[str | None, datetime, datetime]] = field(default_factory=list)
+    """The latest runs of good values that asked for one mode, each with its first and last time."""
 
     @property
     def due(self) -> datetime | None:
@@ -88,6 +91,16 @@ class Follower:
                 self.pass_time(heard := max(clock, self.watch.time or clock))
                 self._lose(heard, "gave a value that is dated in the future")
 
+    def doubt(self, rule: ModeRule, old: Iterable[Signal], now: datetime) -> None:
+        """Take live values that are dated before the latest, as after a clock has been set back."""
+        watch = self.watch
+        for value in old:
+            mode = self._mode_of(rule, shown(value.value))
+            is_forgotten = len(watch.heard) == _RUNS and value.time < watch.heard[0][1]
+            is_repeat = any(mode == m and a <= value.time <= b for m, a, b in watch.heard)
+            if value.good and mode != watch.mode and not (is_repeat or is_forgotten):
+                self._lose(now, "gave a value that is dated before its last")
+
     def _take(self, signal: Signal, rule: ModeRule, now: datetime) -> None:
         """Take a value that is not older than the watch's latest."""
         watch, time, value = self.watch, signal.time, shown(signal.value)
@@ -105,6 +118,9 @@ class Follower:
         if not signal.good:
             self._lose(min(time, now), "is of bad quality or its source is down")
             return
+        goes_on = watch.heard and watch.heard[-1][0] == mode
+        since = watch.heard.pop()[1] if goes_on else time
+        watch.heard = [*watch.heard, (mode, since, time)][-_RUNS:]
         if mode in tried and mode != watch.mode:
             self._leave(min(time, now), f"{watch.signal} gave two values for one instant")
             return

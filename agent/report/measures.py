@@ -1,28 +1,23 @@
 """The measures of ISA-18.2 and EEMUA 191."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import tzinfo
-from typing import Any, NamedTuple
+from typing import Any
 
 import polars as pl
 
 from agent.canonical import show_time
 from agent.priorities import PRIORITIES
 from agent.report import Figures
+from agent.report.floods import Flood, floods_in
 from agent.report.periods import SLOT, Duration, moment
 
-FLOOD_STARTS_OVER, FLOOD_ENDS_UNDER = 10, 5
 BAD_ACTORS = 10
 SECOND = 10**6
 CHATTER, FLEETING, STALE = 60 * SECOND, 10 * SECOND, 24 * 3600 * SECOND
 
 _TIME = pl.col("time")
 AT_MIDNIGHT = pl.col("local").dt.truncate("1d") == pl.col("local")
-
-
-class Flood(NamedTuple):
-    first_slot: int
-    counts: list[int]
 
 
 def placed(alarms: pl.DataFrame, zone: tzinfo, known_until: int) -> pl.DataFrame:
@@ -104,22 +99,6 @@ def measures(
         "stale": those("stale"),
         "most_stale_on_a_day": _most_stale(alarms),
     }
-
-
-def floods_in(slots: Iterable[tuple[int, int]]) -> list[Flood]:
-    """Each ten minutes of the clock comes with its number of alarms, in order.
-
-    >>> floods_in(enumerate([10, 11, 5, 4, 7, 12]))
-    [Flood(first_slot=1, counts=[11, 5]), Flood(first_slot=5, counts=[12])]
-    """
-    floods: list[Flood] = []
-    for slot, count in slots:
-        in_flood = floods and floods[-1].first_slot + len(floods[-1].counts) == slot
-        if in_flood and count >= FLOOD_ENDS_UNDER:
-            floods[-1].counts.append(count)
-        elif count > FLOOD_STARTS_OVER:
-            floods.append(Flood(slot, [count]))
-    return floods
 
 
 def _counted(values: pl.Series) -> list[tuple[Any, int]]:

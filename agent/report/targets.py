@@ -3,7 +3,8 @@
 from typing import Literal, NamedTuple
 
 from agent.report import Figures
-from agent.report.measures import BAD_ACTORS, FLOOD_STARTS_OVER
+from agent.report.floods import FLOOD_STARTS_OVER
+from agent.report.measures import BAD_ACTORS
 
 TOP_SHARE = 0.05
 

@@ -87,7 +87,7 @@ def report_on(history: History, request: Request, stores: Sequence[Connection]) 
     known_until = min(history.known_until, selection.until or history.known_until)
     alarms = described(history.alarms, policy, timeline)
     decisions = untaught(alarms) if history.decisions is None else history.decisions
-    parts = []
+    parts: list[pl.DataFrame] = []
     for part in with_rulings(decisions, alarms, timeline, history.rulebook, policy, known_until):
         request.progress("Applying the rulings", len(parts), len(parts) + 1)
         parts.append(part)

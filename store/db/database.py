@@ -73,7 +73,7 @@ class Store:
         return store
 
     @classmethod
-    def for_reading(cls, location: str | Path) -> AbstractContextManager[Self | None]:
+    def for_reading(cls, location: str | Path) -> AbstractContextManager["Store | None"]:
         """Open a store if there is one, and leave a SQLite file as it is."""
         try:
             return cls.open(location, create=False, only_read=True)

@@ -19,6 +19,7 @@ EntryKind = Literal[
     "mode",
     "amend",
     "retract_change",
+    "retract_import",
     "fit",
     "weights",
     "ruling",

@@ -83,6 +83,7 @@ def load(path: str | Path | Spool | RawFile, mapping: FileMapping) -> Part:
         raise source.error(f"is HTML or XML. {_FORMATS}")
     items: Iterable[Item]
     if not top or _is_json_lines(top, suffix):
+        _ = source.unpacked_size  # Lines are taken as they are read, so check them all first.
         items = _Lines(source)
         return Part(source, as_table(items, "JSON Lines"), items)
     if suffix == ".json" or (top[0][0] in "[{" and suffix not in (".csv", ".tsv")):

@@ -7,8 +7,8 @@ from statistics import median
 from prometheus_client.core import Metric
 
 from agent.alarms.episodes import DAY
-from agent.report.measures import Rate
-from agent.report.periods import SLOT, slot_of, slot_start
+from agent.report.floods import floods_in
+from agent.report.periods import SLOT, microseconds, moment
 from store.db.database import Connection
 from store.delivery.recipients import Health
 from store.queries.alarms import alarm_load
@@ -26,14 +26,12 @@ def alarms(processor: Processor) -> list[Metric]:
 
 
 def _floods(connection: Connection, now: datetime) -> Iterator[Metric]:
-    current, slots, rate = slot_of(now), DAY // SLOT, Rate()
-    counts = alarm_load.alarms_by_slot(connection, slot_start(current + 1 - slots), now)
-    for slot, count in counts.items():
-        rate.add(slot, count)
-    rate.close()
+    current, slots = microseconds(now) // SLOT, 24 * 6
+    counts = alarm_load.alarms_by_slot(connection, moment((current + 1 - slots) * SLOT), now)
+    floods = floods_in(counts.items())
     # The present ten minutes are not over, so they cannot yet show that a flood has ended.
-    is_on = any(flood.first_slot + flood.slots >= current for flood in rate.floods)
-    share = sum(flood.slots for flood in rate.floods) / slots
+    is_on = any(flood.first_slot + len(flood.counts) >= current for flood in floods)
+    share = sum(len(flood.counts) for flood in floods) / slots
     yield family("flood", "1 during an alarm flood", "", {(): is_on})
     yield family("recent_flood_ratio", "The share of the last day in flood", "", {(): share})
     yield family("recent_alarms", "Incidents of the last day", "", {(): sum(counts.values())})

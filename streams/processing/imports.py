@@ -210,7 +210,7 @@ def retell(batch: Batch, decider: Decider) -> None:
     batch.retold.clear()
     untold.drop()
     history = replace(batch, live=False, outcome=Outcome(), news=[], never_quiet=set())
-    episodes = Episodes(history)
+    episodes = Episodes(history, decider.policy)
     for decision, _, incident, *_ in untold.decisions():
         history.outcome.made.append(decision)
         if decision.action != "quiet" and decider.meets_a_rule(incident):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from agent.decisions import likeliest
+from agent.episodes.clocks import as_sent
 from agent.events import Clear, Incident
 from agent.judging.triggers import triggers_until
 from agent.modes.revisions import trigger_at
@@ -73,7 +74,7 @@ def _renamed_where_in_conflict(
     for arrival in arrivals:
         place, record, incident, _ = arrival
         standing = first.setdefault(incident.id, incident)
-        if standing is incident or vars(standing) == vars(incident):
+        if standing is incident or vars(incident) in (vars(standing), vars(as_sent(standing))):
             pass
         elif not record.first_stands:
             other = incident.model_copy(update={"id": incident.derived_id()})

@@ -32,6 +32,7 @@ from store.models.known import Known, LedgerReader
 from store.models.replica import ModelMaker
 from streams.outcome import Observer, Outcome
 from streams.processing.batch import DAWN, Batch
+from streams.processing.clocks import is_ahead
 from streams.processing.deciding import Decider
 from streams.processing.keeping.missed import judge_missed
 from streams.processing.learner import Learner
@@ -323,6 +324,7 @@ class Processor:
             *_, timeline, rulebook = self._ledger.catch_up(connection, head)
             is_due = changes_between(timeline, rulebook, head.clock or DAWN, now)
             is_due = is_due or has_work(connection, self.mode_rules, now)
+            is_due = is_due or is_ahead(head.clock, now)
             return not is_due and (self._is_sharing or began_since(connection, self._ticked))
 
     def _revise_a_slice(self) -> bool:

@@ -24,7 +24,7 @@ from agent.events import (
 from agent.modes.signal_rules import ModeRules
 from agent.modes.timeline import Timeline
 from agent.policy import Policy
-from streams.processing import imports
+from streams.processing import clocks, imports
 from streams.processing.alarms.acknowledging import take_acknowledgements
 from streams.processing.alarms.episodes import Episodes
 from streams.processing.alarms.notes import take_carried_notes, take_notes, take_waiting_notes
@@ -59,7 +59,11 @@ class Steps:
         """Apply the records in order, then advance the clock to at least `clock`, if given."""
         batch, decider = self._batch, self._decider
         bound_old_rulings(batch, self._policy)
+        if self._wall_clock and clocks.is_ahead(batch.clock, batch.now):
+            clocks.set_clock_back(batch, decider)
         records = imports.admit(batch, records)
+        if self._wall_clock and batch.live:
+            records = clocks.with_believed_times(batch, records)
         edits: list[tuple[Record, Any]] = []
         in_order: list[tuple[int, Record, Any]] = []
         for place, record in enumerate(records):

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, Text, func, literal_column, select, type_coerce
 
-from agent.report.periods import slot_of
+from agent.report.periods import SLOT, microseconds
 from store.db.schema import episodes, incidents
 from store.journal.withdrawn import COUNTS
 
@@ -17,7 +17,7 @@ def alarms_by_slot(connection: Connection, since: datetime, until: datetime) -> 
     """Count the incidents in each ten minutes of the clock that has any, in time order."""
     query = select(func.min(_i.time), func.count()).where(_i.time >= since, _i.time <= until)
     rows = connection.execute(query.where(COUNTS).group_by(_TEN_MINUTES).order_by(_TEN_MINUTES))
-    return {slot_of(time): count for time, count in rows}
+    return {microseconds(time) // SLOT: count for time, count in rows}
 
 
 def episodes_since(connection: Connection, since: datetime) -> int:

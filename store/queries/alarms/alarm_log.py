@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 import polars as pl
-from sqlalchemy import Connection, Integer, Text, cast, func, select, type_coerce
+from sqlalchemy import Connection, Integer, Text, case, cast, func, select, type_coerce
 
 from agent.progress import Progress, no_progress
 from agent.report.alarms import ALARMS, reading_apart
@@ -17,7 +17,7 @@ from store.journal.withdrawn import COUNTS
 
 _d, _i, _o = decisions.c, incidents.c, ongoing.c
 _ROWS_AT_ONCE = 20_000
-_TIMES = {"at": _d.time, "time": _i.time, "cleared": _o.cleared_at}
+_TIMES = {"at": _d.time, "time": _i.time, "cleared": case((~_o.assumed, _o.cleared_at))}
 _TEXTS = {"in": _d.mode, "action": _d.action} | {
     name: _i[name] for name in ("asset", "key", "text", "fields", "stated_mode")
 }
@@ -56,7 +56,8 @@ def logged_period(connection: Connection) -> Logged | None:
     clock = Head.load(connection).clock or first
     if is_live:
         return Logged(Period(first, max(last, clock) + INSTANT), clock, True)
-    cleared = connection.scalar(select(func.max(_o.cleared_at)).where(_o.cleared_at <= clock))
+    is_real = _o.cleared_at <= clock, ~_o.assumed
+    cleared = connection.scalar(select(func.max(_o.cleared_at)).where(*is_real))
     return Logged(Period(first, last + INSTANT), min(clock, max(last, cleared or last)), False)
 
 

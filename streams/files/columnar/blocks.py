@@ -9,7 +9,7 @@ from streams.files.formats.delimited import DelimitedText, split_rows
 from streams.files.formats.table import Row
 from streams.records import Record
 
-_SCHEMA = {"line": pl.Int64, "cells": pl.List(pl.String)}
+_SCHEMA = pl.Schema({"line": pl.Int64(), "cells": pl.List(pl.String)})
 _ROWS_IN_A_BLOCK = 100_000
 _LONG = 100_000
 

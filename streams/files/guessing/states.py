@@ -146,7 +146,7 @@ class Log:
         if not sets and "clear" in words.values():
             # Where the other rows say that they clear or acknowledge, one that is blank raises.
             if column.filled < 1 and column.hinted("change"):
-                words = {"": "ongoing"} | words
+                words = {"": "ongoing", **words}
             words = meanings_of_new([code for code in column.counts if code not in words]) | words
             return StateColumn(column, words, in_words=True)
         others = [one for one in tag if one is not column]

@@ -1,6 +1,7 @@
 """Someone takes an episode on, or gives it back."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from agent.alarms.episodes import Episode, acknowledged
 from agent.coverage import Coverage, coverage_of
@@ -17,7 +18,9 @@ from streams.processing.batch import Batch
 from streams.records import Record
 
 
-def take_acknowledgements(batch: Batch, policy: Policy, given: Sequence[tuple[Record, Acknowledgement]]) -> None:
+def take_acknowledgements(
+    batch: Batch, policy: Policy, given: Sequence[tuple[Record, Acknowledgement]]
+) -> None:
     for record, ack in given:
         if has_receipt(batch.connection, ack.digest()):
             continue

@@ -6,9 +6,9 @@ from datetime import datetime
 from agent.alarms.episodes import Judged, rank_of
 from agent.alarms.paging import is_live, may_change_a_page
 from agent.alarms.tracking import Cleared, Tracker, in_order
-from agent.clocks import SLACK
 from agent.coverage import Coverage, sighting
 from agent.decisions import Decision
+from agent.episodes.clocks import SLACK
 from agent.policy import Policy
 from store.journal.decisions import revisions_of
 from store.journal.episodes import Loaded, clear_times, incident_states
@@ -53,7 +53,7 @@ class Episodes:
         tracker = loaded.tracker
         ids = {*tracker.members, *(one.incident for one in made if one.ongoing)}
         times = clear_times(batch.connection, ids)
-        clears = {id: time for id, time in times.items() if time <= batch.head.reached}
+        clears = {id: time for id, time in times.items() if time <= batch.clock}
         judged = self._judged(made, clears, self._worse_than_acknowledged(tracker, made))
         steps = in_order(judged, (Cleared(time, id) for id, time in clears.items()))
         late, heard = self._lateness(steps)
@@ -121,7 +121,9 @@ class Episodes:
         values = self._policy.priority_values
         return {
             id: covers[decision.kind].worse(sighting(one.text, one.fields, one.key, values))
-            for id, [(decision, _, one, *_), *_] in revisions_of(self._batch.connection, ids).items()
+            for id, [(decision, _, one, *_), *_] in revisions_of(
+                self._batch.connection, ids
+            ).items()
         }
 
     def _advance(self, loaded: Loaded) -> None:

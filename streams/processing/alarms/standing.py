@@ -28,11 +28,13 @@ def tell_standing(batch: Batch, decider: Decider, numbers: Collection[int]) -> N
         for page in latest_in_pages(batch.connection, numbers)
         for latest in page
         if latest.decision.action != "quiet"
-        and (latest.cleared is None or latest.cleared > batch.head.reached)
+        and (latest.cleared is None or latest.cleared > batch.clock)
     ]
     if not standing:
         return
-    batch.never_quiet.update(s.decision.number for s in standing if decider.meets_a_rule(s.incident))
+    batch.never_quiet.update(
+        s.decision.number for s in standing if decider.meets_a_rule(s.incident)
+    )
     Episodes(batch, decider.policy).confirm([latest.decision for latest in standing])
     given = {decision.number for decision in batch.outcome.decisions}
     batch.outcome.decisions += [s.decision for s in standing if s.decision.number not in given]

@@ -70,11 +70,14 @@ def follow_signals(
         raise NeedsLock
     overrides, effects, watches = Overrides(batch.timeline), list[Effect](), list[Watch]()
     for name, own in _watches(batch, names, rules):
-        values = _in_order(batch, given[name], own[0].time) if own else []
+        values, old = _in_order(batch, given[name], own[0].time) if own else ([], [])
         for watch in own:
             follower = Follower(watch, batch.timeline.default_mode, overrides.hold)
             if rules:
-                follower.follow(rules.reading(name).get(watch.scope), values, clock, batch.now)
+                rule = rules.reading(name).get(watch.scope)
+                follower.follow(rule, values, clock, batch.now)
+                if rule and batch.live:
+                    follower.doubt(rule, old, clock)
             follower.pass_time(upto)
             effects += follower.effects
         watches += [watch for watch in own if watch.time]
@@ -98,8 +101,14 @@ def _watches(
         yield name, own + [last.for_scope(scope) for scope in new]
 
 
-def _in_order(batch: Batch, given: _Given, latest: datetime | None) -> list[Signal]:
-    """Drop each value that is older than one before it. Of one instant's, the last stands."""
+def _in_order(
+    batch: Batch, given: _Given, latest: datetime | None
+) -> tuple[list[Signal], list[Signal]]:
+    """Drop each value that is older than one before it. Of one instant's, the last stands.
+
+    The dropped values that came last, and so may be the signal's present word, are returned too.
+    """
+    old: list[Signal] = []
     values: dict[datetime, Signal] = {}
     ignored: dict[str, list[Record]] = defaultdict(list)
     for record, signal in given:
@@ -108,7 +117,9 @@ def _in_order(batch: Batch, given: _Given, latest: datetime | None) -> list[Sign
             signal = signal.model_copy(update={"time": latest})
         if latest and signal.time < latest:
             ignored["older than its latest"].append(record)
+            old.append(signal)
             continue
+        old.clear()
         values[signal.time] = signal
         if signal.time > batch.now + CLOCK_SKEW:
             ignored["dated in the future"].append(record)
@@ -117,7 +128,7 @@ def _in_order(batch: Batch, given: _Given, latest: datetime | None) -> list[Sign
     for why, some in ignored.items():
         count = f"{len(some):,} values" if len(some) > 1 else "a value"
         batch.notice(some[0], f"{count} of {given[0][1].name!r}, {why}, set no mode")
-    return list(values.values())
+    return list(values.values()), old
 
 
 def _as_records(

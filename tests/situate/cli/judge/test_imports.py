@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import pty
 import subprocess
 from datetime import UTC, datetime, timedelta
@@ -78,7 +79,7 @@ def test_anyway_takes_it(first):
 @pytest.mark.parametrize(("reply", "status", "alarms"), [(b"n\n", 2, 60), (b"y\n", 0, 120)])
 def test_on_a_terminal_it_asks(first, reply, status, alarms):
     ours, theirs = pty.openpty()
-    with open(ours, "wb", 0) as keys, open(theirs, "rb") as terminal:
+    with os.fdopen(ours, "wb", 0) as keys, os.fdopen(theirs, "rb") as terminal:
         keys.write(reply)
         command = [*SITUATE, "run", "march.csv", "--timezone", "Asia/Kolkata"]
         run = subprocess.run(command, stdin=terminal, capture_output=True, env=environment())
