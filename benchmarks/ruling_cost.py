@@ -9,7 +9,7 @@ import gzip
 import json
 import shutil
 from collections import Counter
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -31,7 +31,7 @@ def day_of(export):
     """An export's name is not always its day, so read its first row."""
     with gzip.open(export, "rt", encoding="utf-8-sig", errors="replace") as file:
         [row] = islice(csv.reader(file), 9, 10)
-    return datetime.strptime(row[0].split()[0], "%m/%d/%Y")
+    return datetime.strptime(row[0].split()[0], "%m/%d/%Y").replace(tzinfo=UTC)
 
 
 def measure(folder, early, late):

@@ -107,9 +107,7 @@ def _tell_what_is_left(done: Redacted, to_run: list[str], obstacle: str | None) 
         named = f": {_listed(ids, rows)}" if ids else ""
         tell(f"The same words are still in {counted(rows, 'row')} of `{table}`{named}.")
     if done.remaining:
-        tell(
-            "--containing erases words from cases, incidents, notes and signals, but not from names."
-        )
+        tell("--containing erases words from cases, incidents, notes and signals, not from names.")
     if obstacle:
         tell(f"Old bytes may still be in the store's files: {obstacle}. Run this command again.")
     if to_run:

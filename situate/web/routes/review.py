@@ -19,7 +19,7 @@ router = APIRouter(tags=["review"])
 
 
 def _group(stored: StoredDecision, rules: Rules) -> str | None:
-    """Return a key for mode, priority, words and rule. It omits numbers, which the console shows."""
+    """Return a key for mode, priority, words and rule. The console shows the numbers."""
     incident = stored.incident
     words = [word for word in split_words(incident.text) if not word.isdecimal()]
     # The text may meet a rule too, so ask apart for one that only the asset or a field meets.

@@ -30,13 +30,16 @@ async def send_file(
     backend: Operating,
     name: Annotated[str, Query(min_length=1, max_length=255)],
     purpose: Literal["log", "outages"] = "log",
+    part_of: Annotated[str | None, Query(description="A waiting log that this continues.")] = None,
 ) -> Response:
     """Keep the body as a file of that name, for an hour. Nothing enters the store yet."""
-    backend.uploads.check_room()
+    uploads, owner = backend.uploads, caller_of(request).name
+    log = uploads.find(part_of, owner) if part_of else None
+    uploads.check_room(log)
     spool = Spool(clean(name))
     try:
         await receive(request, spool)
-        upload = backend.uploads.add(spool, purpose, caller_of(request).name)
+        upload = uploads.add_part(spool, log) if log else uploads.add(spool, purpose, owner)
     except BaseException:
         spool.close()
         raise

@@ -7,12 +7,13 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from fastapi import HTTPException
 
 from agent.errors import SituateError
+from situate.layouts import Layouts
 from situate.service import Service
 from situate.web.uploads import shapes
 from situate.web.uploads.opening import Order
@@ -25,7 +26,7 @@ from streams.runtime.duties import why
 
 log = logging.getLogger(__name__)
 
-MOST_FILES = 12
+MOST_LOGS, MOST_FILES = 12, 500
 KEPT_SECONDS = 3600
 # A lock is not fair, so the taking pauses after each batch to let live events have it.
 _PAUSE = 0.01
@@ -34,7 +35,7 @@ _PAUSE = 0.01
 @dataclass
 class Upload:
     status: shapes.Upload
-    spool: Spool
+    spools: list[Spool]
     owner: str | None
     touched: float = field(default_factory=time.monotonic)
     reading: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -44,6 +45,10 @@ class Upload:
     @property
     def is_busy(self) -> bool:
         return self.status.state in ("queued", "taking")
+
+    def close(self) -> None:
+        while self.spools:
+            self.spools.pop().close()
 
 
 class Desk:
@@ -66,22 +71,36 @@ class Desk:
         self._taker.shutdown(cancel_futures=True)
         with self._lock:
             while self._uploads:
-                self._uploads.popitem()[1].spool.close()
+                self._uploads.popitem()[1].close()
 
-    def check_room(self) -> None:
+    def check_room(self, part_of: Upload | None = None) -> None:
         with self._lock:
-            if sum(one.status.state != "taken" for one in self._uploads.values()) >= MOST_FILES:
-                raise HTTPException(
-                    429, f"{MOST_FILES} files are waiting already; take or remove one of them first"
-                )
+            waiting = [len(one.spools) for one in self._uploads.values() if one.spools]
+        if part_of and (part_of.status.state, part_of.status.purpose) != ("waiting", "log"):
+            raise HTTPException(409, f"no file can be added to {part_of.status.name} now")
+        if sum(waiting) >= MOST_FILES:
+            raise HTTPException(429, f"{MOST_FILES} files are waiting already; take those first")
+        if len(waiting) >= MOST_LOGS and not part_of:
+            raise HTTPException(
+                429, f"{MOST_LOGS} files are waiting already; take or remove one of them first"
+            )
 
     def add(self, spool: Spool, purpose: Literal["log", "outages"], owner: str | None) -> Upload:
         id = secrets.token_hex(12)
         status = shapes.Upload(id=id, name=spool.name, size=spool.size, purpose=purpose)
         with self._lock:
             self.check_room()
-            self._uploads[id] = Upload(status, spool, owner)
+            self._uploads[id] = Upload(status, [spool], owner)
             return self._uploads[id]
+
+    def add_part(self, spool: Spool, upload: Upload) -> Upload:
+        with self._lock:
+            self.check_room(self.find(upload.status.id, upload.owner))
+            upload.spools.append(spool)
+            upload.status.name = f"{upload.spools[0].name} and {upload.status.files:,} more"
+            upload.status.files += 1
+            upload.status.size += spool.size
+        return upload
 
     def of(self, owner: str | None) -> list[Upload]:
         return [one for one in self._all() if one.owner == owner]
@@ -98,8 +117,9 @@ class Desk:
             raise HTTPException(409, f"{upload.status.name} has been taken already")
         outages = None
         if corrections.outages:
-            outages = self.find(corrections.outages, upload.owner).spool
-        return Order(upload.spool, outages, corrections, self._service.settings)
+            outages = self.find(corrections.outages, upload.owner).spools[0]
+        settings, layouts = self._service.settings, Layouts.of(self._service.store)
+        return Order(tuple(upload.spools), outages, corrections, settings, layouts)
 
     def take(self, upload: Upload, corrections: shapes.Corrections, anyway: bool = False) -> None:
         """Start to take it. Asking again in the same words does nothing, unless it failed."""
@@ -116,7 +136,7 @@ class Desk:
                     raise HTTPException(409, f"{name} was already taken with other choices")
                 return
             upload.order = self.order(upload, corrections)
-            fresh = upload.status.model_dump(include={"id", "name", "size", "purpose"})
+            fresh = upload.status.model_dump(include={"id", "name", "size", "files", "purpose"})
             upload.status = shapes.Upload(**fresh, state="queued")
             self._taker.submit(self._take, upload, upload.order, looks_later)
 
@@ -125,7 +145,7 @@ class Desk:
             if self._is_in_use(upload):
                 raise HTTPException(409, f"{upload.status.name} is being taken")
             self._uploads.pop(upload.status.id, None)
-            upload.spool.close()
+            upload.close()
 
     def forget_old(self) -> None:
         with self._lock:
@@ -147,7 +167,7 @@ class Desk:
 
     def _is_in_use(self, upload: Upload) -> bool:
         orders = (one.order for one in self._uploads.values() if one.is_busy and one.order)
-        return any(upload.spool in (order.log, order.outages) for order in orders)
+        return any({*upload.spools} & {*order.files, order.outages} for order in orders)
 
     def _take(self, upload: Upload, order: Order, looks: bool) -> None:
         status = upload.status
@@ -156,6 +176,7 @@ class Desk:
             file = order.open_log()
             if looks and (clash := self._clash(file)):
                 raise SituateError(clash)
+            order.remember(self._service.store, file)
             self._take_batches(upload, order, file)
         except Exception as error:
             if not isinstance(error, SituateError):
@@ -163,7 +184,8 @@ class Desk:
             status.problem, status.state = for_the_form(why(error)), "failed"
         else:
             with self._lock:
-                upload.spool.close()
+                upload.close()
+                upload.order = replace(order)  # Its tables are let go.
                 status.done, status.state = 1, "taken"
                 outages = self._uploads.get(order.corrections.outages or "")
                 if outages and not self._is_in_use(outages):

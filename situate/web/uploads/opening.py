@@ -1,46 +1,59 @@
-"""Opens an uploaded log: the saved mapping, the user's corrections, and guesses for the rest."""
+"""Opens an uploaded log: the remembered mapping, the user's corrections, then guesses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from pydantic import ValidationError
-
 from agent.errors import SituateError
-from agent.events import describe
-from situate.files import file_mapping, open_outages
+from situate.files import Export, find_exports, open_outages
+from situate.layouts import Layouts, remember
 from situate.settings import Settings
 from situate.web.uploads.shapes import Corrections
+from store.db.database import Store
 from streams.files.formats.spool import Spool
-from streams.files.guessing.proposal import Proposal, propose
-from streams.files.reader import EventFile, open_file
+from streams.files.guessing.choices import Guesses
+from streams.files.guessing.proposal import Proposal, propose, propose_for_each_log
+from streams.files.history import is_read_by_choice
+from streams.files.reader import EventFile, columns_of
 from streams.files.roles.columns import is_ignored
-from streams.files.roles.mapping import FileMapping
+from streams.files.roles.mapping import FileMapping, checked_mapping
 
-_APPLIED_APART = {"columns", "kept", "outages", "outages_everywhere", "state_values"}
+_APPLIED_APART = {"columns", "kept", "outages", "outages_everywhere", "state_values", "where"}
 
 
 @dataclass(frozen=True)
 class Order:
     """A log, and how to read it. The preview and the taking both open it through here."""
 
-    log: Spool
+    files: Sequence[Spool]
     outages: Spool | None
     corrections: Corrections
     settings: Settings
+    layouts: Layouts
 
     @cached_property
-    def given(self) -> FileMapping:
-        """The mapping before any guess."""
+    def export(self) -> Export:
+        """The files, with the mapping before any guess."""
         said = self.corrections.model_dump(exclude=_APPLIED_APART, exclude_none=True)
         said["columns"] = {role: some for role, some in self.corrections.columns.items() if some}
-        try:
-            return file_mapping(self.log.name, self.settings, {}).overlaid(FileMapping(**said))
-        except ValidationError as error:
-            raise SituateError(describe(error)) from None
+        first, *others = find_exports(self.files, self.settings, said, lambda: self.layouts)
+        if others:
+            name, other = (one.parts[0].source.name for one in (first, others[0]))
+            raise SituateError(f"{other} is not laid out as {name} is; add each log by itself")
+        return first
 
     @cached_property
     def proposal(self) -> Proposal:
-        return propose(self.log, self.given, with_trial=False)
+        parts, given = self.export.parts, self.export.mapping
+        if self.export.remembered and not columns_of(parts[0], given).missing(given, "events"):
+            return propose(parts, given, with_trial=False, guesses=Guesses("records"))
+        (_, proposal), *others = propose_for_each_log(parts, given, with_trial=False)
+        if others:
+            raise SituateError(
+                "these files seem to be of different machines, and only their names say which; "
+                "add each by itself"
+            )
+        return proposal
 
     @cached_property
     def mapping(self) -> FileMapping:
@@ -55,12 +68,19 @@ class Order:
         update: dict[str, object] = {"columns": columns, "ignore": ignore}
         # These come after the guess, which might otherwise take the state from another column.
         update["state_values"] = proposed.state_values | self.corrections.state_values
+        if self.corrections.where is not None:
+            update["where"] = checked_mapping({"where": self.corrections.where}).where
         if "state" in dropped:
             update |= {"state_values": {}, "last_state": False}
         return proposed.model_copy(update=update)
 
     def open_log(self) -> EventFile:
-        return open_file(self.log, self.mapping)
+        return EventFile(self.export.parts, self.mapping)
+
+    def remember(self, store: Store, log: EventFile) -> None:
+        """Whoever takes a log has confirmed how it is read."""
+        if is_read_by_choice(log):
+            remember(store, log.table.header, log.mapping)
 
     def open_outages(self, beside: EventFile) -> EventFile | None:
         if not self.outages:

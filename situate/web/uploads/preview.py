@@ -14,7 +14,6 @@ from situate.web.uploads.opening import Order
 from situate.web.uploads.wording import for_the_form
 from store.db.database import Store
 from store.queries.overlap import overlap
-from streams.files.detection import load
 from streams.files.drafts import Codes
 from streams.files.formats.cells import as_written
 from streams.files.formats.table import Row
@@ -37,7 +36,7 @@ _NAMES: dict[Role, str] = {"key": "tag", "until": "end"}
 
 def preview(order: Order, store: Store, now: datetime) -> shapes.Reading:
     """Go as far as the file allows, so that a problem comes with the choices that may cure it."""
-    reading = shapes.Reading(timezone=order.given.timezone)
+    reading = shapes.Reading(timezone=order.corrections.timezone or order.settings.timezone)
     try:
         columns = _describe(order, reading)
         if missing := columns.missing(order.mapping, "events"):
@@ -50,7 +49,8 @@ def preview(order: Order, store: Store, now: datetime) -> shapes.Reading:
 
 
 def _describe(order: Order, reading: shapes.Reading) -> Columns:
-    part = load(order.log, order.given)
+    part, reading.timezone = order.export.parts[0], order.export.mapping.timezone
+    reading.remembered = bool(order.export.remembered)
     header, sample = part.table.header, part.sample
     named = [index for index, name in enumerate(header) if name]
     reading.header = [clean(header[index]) for index in named]
@@ -58,7 +58,7 @@ def _describe(order: Order, reading: shapes.Reading) -> Columns:
 
     mapping, guesses = order.mapping, order.proposal.guesses
     columns = columns_of(part, mapping)
-    is_as_proposed = all(order.corrections.columns.values())
+    is_as_proposed = all(order.corrections.columns.values()) and not reading.remembered
     reading.shape = SHAPES[guesses.shape] if is_as_proposed else None
     for role, indexes in columns.roles.items():
         reason = "its heading says so"
@@ -67,7 +67,7 @@ def _describe(order: Order, reading: shapes.Reading) -> Columns:
         elif role in guesses.columns:
             reason = guesses.columns[role].reason
         elif role in mapping.columns:
-            reason = "the server's settings say so"
+            reason = "as last time" if reading.remembered else "the server's settings say so"
         names = [clean(header[index]) for index in indexes]
         reading.columns[role] = shapes.Column(names=names, reason=reason)
     used = {index for some in columns.roles.values() for index in some}
@@ -81,6 +81,7 @@ def _describe(order: Order, reading: shapes.Reading) -> Columns:
         if index not in used
     ]
     reading.states = list(_states(order, sample, columns))
+    reading.where = {one: guesses.where.get(one) for one in order.proposal.mapping.where}
     reading.defaults, reading.last_state = mapping.defaults, mapping.last_state
     reading.date_order = mapping.date_order
     reading.date_reason = guesses.date_order.reason if guesses.date_order else None
@@ -91,7 +92,8 @@ def _states(order: Order, sample: list[Row], columns: Columns) -> Iterator[shape
     if not (indexes := columns.roles.get("state")):
         return
     guessed, said = order.proposal.guesses.states, order.corrections.state_values
-    found = Counter(join_cells("state", [cells[i] for i in indexes]) for _, cells in sample)
+    kept = (cells for _, cells in sample if not columns.where or columns.where.keeps(cells))
+    found = Counter(join_cells("state", [cells[i] for i in indexes]) for cells in kept)
     meanings = USUAL_STATES | order.mapping.state_values
     codes = Codes(meanings)
     # The order stays the same as choices are made, so that no control moves under the pointer.

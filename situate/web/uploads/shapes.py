@@ -19,6 +19,7 @@ class Corrections(BaseModel):
     kept: dict[str, bool] = Field({}, description="Whether to keep each other column as a field.")
     state_values: dict[str, State] = {}
     last_state: bool | None = None
+    where: list[str] | None = Field(None, description="The conditions that an alarm's row meets.")
     timezone: str | None = None
     date_order: DateOrder | None = None
     repeated_hour: Literal["first", "second"] | None = None
@@ -33,6 +34,7 @@ class Upload(BaseModel):
     id: str
     name: str
     size: int
+    files: Annotated[int, Field(description="How many files the log is in.")] = 1
     purpose: Literal["log", "outages"]
     state: Literal["waiting", "queued", "taking", "taken", "failed"] = "waiting"
     done: Annotated[float, Field(description="The share of the work, from 0 to 1.")] = 0
@@ -103,11 +105,13 @@ class Reading(BaseModel):
     problem: str | None = None
     clash: Clash | None = None
     shape: str | None = None
+    remembered: bool = Field(False, description="Whether a log with this header was taken before.")
     header: list[str] = []
     cells: list[list[str]] = Field([], description="The first rows, as they are written.")
     columns: dict[Role, Column] = {}
     others: list[OtherColumn] = []
     states: list[StateValue] = []
+    where: dict[str, str | None] = Field({}, description="Each condition on offer, and its reason.")
     defaults: dict[Role, str] = {}
     last_state: bool = False
     timezone: str = "UTC"

@@ -61,13 +61,17 @@ class Proposal:
 
 
 def propose(
-    file: str | Spool | Sequence[Part], mapping: FileMapping, *, with_trial: bool = True
+    file: str | Spool | Sequence[Part],
+    mapping: FileMapping,
+    *,
+    with_trial: bool = True,
+    guesses: Guesses | None = None,
 ) -> Proposal:
     """Guess what `mapping` leaves open, for a file or for the parts of one log."""
     parts = [load(file, mapping)] if isinstance(file, str | Spool) else file
     first = next((part for part in parts if part.sample), parts[0])
     table, sample = first.table, first.sample
-    guesses = _guesses(parts, sample, columns_of(first, mapping), mapping)
+    guesses = guesses or _guesses(parts, sample, columns_of(first, mapping), mapping)
     mapping = mapping.overlaid(FileMapping.model_validate(guesses.settings()))
     columns = columns_of(first, mapping)
 

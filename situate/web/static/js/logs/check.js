@@ -1,11 +1,13 @@
 // The second step: how the log is read, with each correction tried on the file at once.
 
-import { request } from "../api.js";
+import { query, request } from "../api.js";
 import { card, empty, fill, h } from "../dom.js";
 import { count } from "../format.js";
+import { openDialog } from "../parts/dialog.js";
 import { released } from "../timing.js";
 import { ask } from "../writes.js";
 import { choiceCards, tick } from "./choices.js";
+import { takeBackButton } from "./imports.js";
 import { resultCards, summary } from "./result.js";
 import { bytes, filePicker } from "./sending.js";
 import { sentence } from "./sentence.js";
@@ -16,12 +18,13 @@ export function checkStep({ upload, items, mostBytes, onTaking, onRemove, remove
   let outages = items.find(({ id }) => id === corrections.outages);
   corrections.outages = outages?.id;
   let asking = new AbortController();
+  let clash;
 
   const [top, results, choices] = [h("div.body.stack"), h("div.stack"), h("div.stack")];
   const outageBody = h("div.body.stack.tight");
   const state = h("span.soft", { role: "status" });
   const failure = h("div.failure.row", { role: "alert" });
-  const takeButton = h("button.primary", { onclick: take }, "Take the log");
+  const takeButton = h("button.primary", { onclick: confirm }, "Take the log");
   const reset = h("button.plain", { onclick: startOver }, "Undo my changes");
 
   /** A key of `corrections`, or a key and a name within it. An undefined value is guessed again. */
@@ -66,10 +69,13 @@ export function checkStep({ upload, items, mostBytes, onTaking, onRemove, remove
     fill(results, resultCards(reading));
     fill(choices, choiceCards(reading, corrections, change));
     const { problem, counts } = reading;
-    fill(state, problem ? "It cannot be taken yet." : "Taking it cannot be undone.");
+    clash = reading.clash;
+    if (clash) top.append(h("div.row", clash.imports.map((id) => takeBackButton(id, read))));
+    fill(state, problem ? "It cannot be taken yet." : "A log can be taken back afterwards.");
     takeButton.disabled = Boolean(problem);
     const isCounted = !problem && counts.whole && counts.alarms;
-    fill(takeButton, isCounted ? `Take ${count(counts.alarms, "alarm")}` : "Take the log");
+    const what = isCounted ? count(counts.alarms, "alarm") : "the log";
+    fill(takeButton, clash ? `Take ${what} as well…` : `Take ${what}`);
   }
 
   function failed(error, retry) {
@@ -80,12 +86,19 @@ export function checkStep({ upload, items, mostBytes, onTaking, onRemove, remove
     return fill(failure, sentence(error.message), again);
   }
 
-  function take() {
+  function confirm() {
+    if (!clash) return take();
+    const body = h("p", sentence(clash.message));
+    const submit = () => take({ anyway: true });
+    return openDialog({ title: "Take this log as well?", body, verb: "Take it anyway", submit });
+  }
+
+  function take(options) {
     takeButton.disabled = true;
     fill(failure);
     const started = () => signal.aborted || onTaking();
-    ask(`uploads/${upload.id}/take`, corrections).then(started, (error) => {
-      if (!signal.aborted) failed(error, take);
+    ask(`uploads/${upload.id}/take${query(options)}`, corrections).then(started, (error) => {
+      if (!signal.aborted) failed(error, () => take(options));
     });
   }
 

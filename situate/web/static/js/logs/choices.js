@@ -10,6 +10,7 @@ const ROLES = {
   key: "Tag",
   state: "State",
   until: "End",
+  priority: "Priority",
 };
 const EFFECTS = [
   ["ongoing", "raises the alarm"],
@@ -54,6 +55,7 @@ export function tick(name, checked, onChoice, hint) {
 export function choiceCards(reading, corrections, change) {
   return [
     reading.header.length > 0 && columnsCard(reading, corrections, change),
+    Object.keys(reading.where).length > 0 && rowsCard(reading, corrections, change),
     reading.columns.state && statesCard(reading, change),
     timesCard(reading, corrections, change),
     reading.others.length > 0 && othersCard(reading, change),
@@ -82,6 +84,17 @@ function columnsCard({ header, columns, defaults }, corrections, change) {
     return h("div.field", h("span", title), h("div.menus", menus), reason && h("small", reason));
   });
   return card("Columns", "Several columns for one role are joined.", h("div.body.stack", rows));
+}
+
+function rowsCard({ where }, corrections, change) {
+  const inUse = corrections.where ?? Object.keys(where);
+  const rows = Object.entries(where).map(([test, reason]) => {
+    const others = inUse.filter((one) => one !== test);
+    const choose = (on) => change("where", on ? [...others, test] : others);
+    return tick(test, inUse.includes(test), choose, why(reason));
+  });
+  const about = "A row counts only if it meets those that are ticked.";
+  return card("Rows that are alarms", about, h("div.body.stack.tight", rows));
 }
 
 function statesCard({ columns, states, last_state }, change) {

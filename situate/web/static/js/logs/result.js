@@ -5,6 +5,8 @@ import { count, dotted, fullTime, scopeName } from "../format.js";
 import { icon } from "../icons.js";
 import { sentence } from "./sentence.js";
 
+const AS_BEFORE = "It is read as the last log with these columns was. ";
+
 /** Large numbers with their names, without those that are zero and of no interest. */
 export function figures(first, ...others) {
   const shown = [first, ...others.filter(([, value]) => value)];
@@ -14,7 +16,7 @@ export function figures(first, ...others) {
   );
 }
 
-export function summary({ problem, shape, counts, cautions }) {
+export function summary({ problem, shape, remembered, counts, cautions }) {
   const notes = [...(counts ? countNotes(counts) : []), ...cautions].filter(Boolean);
   const items = notes.map((note) => h("li", icon("info"), sentence(note)));
   const period =
@@ -30,7 +32,7 @@ export function summary({ problem, shape, counts, cautions }) {
         ["Outages", counts.outages],
         ["Bad rows", counts.bad_rows],
       ),
-    counts && h("p", shape && `This is ${shape}. `, period),
+    counts && h("p", shape && `This is ${shape}. `, remembered && AS_BEFORE, period),
     items.length > 0 && h("div.note", h("ul.stack.tight", { "aria-label": "Cautions" }, items)),
   ];
 }

@@ -1,7 +1,8 @@
 // Sends a file to the server, with progress, which `fetch` cannot give for a request.
 
-import { ApiError, query, strayCharacter } from "../api.js";
+import { ApiError, query, request, strayCharacter } from "../api.js";
 import { fill, h } from "../dom.js";
+import { count } from "../format.js";
 import { icon } from "../icons.js";
 import { sentence } from "./sentence.js";
 
@@ -12,33 +13,35 @@ export function bytes(size) {
   return `${(size / 1024 ** power).toLocaleString(undefined, digits)} ${unit}`;
 }
 
-function sendFile(file, purpose, onProgress, signal) {
+function sendFile(file, options, onProgress, signal) {
   return new Promise((resolve, reject) => {
-    const request = new XMLHttpRequest();
-    request.open("POST", `api/v1/uploads${query({ name: file.name, purpose })}`);
+    signal.throwIfAborted();
+    const sending = new XMLHttpRequest();
+    sending.open("POST", `api/v1/uploads${query({ name: file.name, ...options })}`);
     const token = localStorage.getItem("situate.token");
     if (token && !strayCharacter(token))
-      request.setRequestHeader("Authorization", `Bearer ${token}`);
-    request.responseType = "json";
-    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / (total || 1));
-    request.onload = () => {
-      const { status, response } = request;
+      sending.setRequestHeader("Authorization", `Bearer ${token}`);
+    sending.responseType = "json";
+    sending.upload.onprogress = ({ loaded, total }) => onProgress(loaded / (total || 1));
+    sending.onload = () => {
+      const { status, response } = sending;
       if (status === 201) resolve(response);
       else reject(new ApiError(response?.detail ?? `Situate answered ${status}.`, status));
     };
-    request.onerror = () => reject(new ApiError("Situate did not answer. Choose the file again."));
-    request.onabort = () => resolve(null);
-    signal.addEventListener("abort", () => request.abort());
-    request.send(file);
+    sending.onerror = () => reject(new ApiError("Situate did not answer. Choose the file again."));
+    sending.onabort = () => reject(signal.reason);
+    signal.addEventListener("abort", () => sending.abort());
+    sending.send(file);
   });
 }
 
-/** A place to choose or drop a file. It calls `onSent` with the server's upload. */
+/** A place to choose or drop a file, or all the files of one log. It calls `onSent` with the server's upload. */
 export function filePicker({ title, purpose, mostBytes, onSent, signal }) {
-  const input = h("input.unseen", { type: "file", onchange: () => send(input.files[0]) });
+  const multiple = purpose === "log";
+  const input = h("input.unseen", { type: "file", multiple, onchange: () => send(input.files) });
   const ondrop = (event) => {
     event.preventDefault();
-    send(event.dataTransfer.files[0]);
+    send(event.dataTransfer.files);
   };
   const place = h(
     `label.drop.${purpose}`,
@@ -46,26 +49,36 @@ export function filePicker({ title, purpose, mostBytes, onSent, signal }) {
     input,
     icon("upload"),
     h("strong", title),
-    h("span.soft", "or drop it here"),
+    h("span.soft", multiple ? "or drop its files here, all at once" : "or drop it here"),
   );
   const [progress, failure] = [h("div.stack.tight"), h("p.failure", { role: "alert" })];
 
-  async function send(file) {
-    if (!file) return;
+  async function send(chosen) {
+    const files = [...chosen].slice(0, multiple ? undefined : 1);
+    if (!files.length) return;
+    const size = files.reduce((sum, file) => sum + file.size, 0);
+    const what = files.length > 1 ? count(files.length, "file") : files[0].name;
     const cancel = new AbortController();
-    const bar = h("progress", { "aria-label": "Sent", value: 0 });
+    const bar = h("progress", { "aria-label": "Sent", value: 0, max: size || 1 });
     const stop = h("button.small", { onclick: () => cancel.abort() }, "Cancel");
     fill(failure);
-    fill(progress, h("div.row.apart", `Sending ${file.name} (${bytes(file.size)})`, stop), bar);
+    fill(progress, h("div.row.apart", `Sending ${what} (${bytes(size)})`, stop), bar);
     place.hidden = true;
+    let upload;
     try {
-      if (file.size > mostBytes)
-        throw new Error(`${file.name} is over the limit of ${bytes(mostBytes)}. Split or gzip it.`);
+      const large = files.find((file) => file.size > mostBytes)?.name;
+      if (large)
+        throw new Error(`${large} is over the limit of ${bytes(mostBytes)}. Split or gzip it.`);
       const either = AbortSignal.any([signal, cancel.signal]);
-      const upload = await sendFile(file, purpose, (share) => (bar.value = share), either);
-      if (upload) onSent(upload);
+      for (const file of files) {
+        const shown = (share) => (bar.value = (upload?.size ?? 0) + share * file.size);
+        upload = await sendFile(file, { purpose, part_of: upload?.id }, shown, either);
+      }
+      onSent(upload);
     } catch (error) {
-      fill(failure, sentence(error.message));
+      // Part of a log must not be mistaken for all of it.
+      if (upload) request(`uploads/${upload.id}`, { method: "DELETE" }).catch(() => {});
+      if (error.name !== "AbortError") fill(failure, sentence(error.message));
     }
     fill(progress);
     place.hidden = false;

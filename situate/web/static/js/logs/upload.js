@@ -5,6 +5,7 @@ import { card, empty, h, heading } from "../dom.js";
 import { toastFailure } from "../parts/toast.js";
 import { may, session } from "../session.js";
 import { checkStep } from "./check.js";
+import { importsCard } from "./imports.js";
 import { bytes, filePicker } from "./sending.js";
 import { sentence } from "./sentence.js";
 import { takeStep } from "./take.js";
@@ -28,7 +29,8 @@ export async function uploadPage({ id, again }, signal) {
   }
   const { items, most_bytes: mostBytes } = await get("uploads", {}, signal);
   const upload = items.find((one) => one.id === id);
-  if (!upload) return frame(0, chooseStep(items, mostBytes, Boolean(id), signal));
+  if (!upload)
+    return frame(0, [chooseStep(items, mostBytes, Boolean(id), signal), await importsCard(signal)]);
   if (upload.state === "waiting" || (upload.state === "failed" && again)) {
     const onTaking = () => {
       history.replaceState(null, "", address(id));
