@@ -135,7 +135,7 @@ class Policy(BaseModel):
                 raise SituateError(
                     f"this store uses version {version} of the {rules}: upgrade Situate"
                 )
-        return (cls if "rulings" in recorded else _SecondPolicy).model_validate(recorded)
+        return (cls if version > 1 else _SecondPolicy).model_validate(recorded)
 
 
 class _SecondPolicy(Policy):

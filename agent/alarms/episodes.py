@@ -53,9 +53,10 @@ class Judged(NamedTuple):
     earlier: tuple[Action, ...] = ()  # The actions of the incident's earlier revisions.
     key: str | None = None
     priority: Priority | None = None
-    dated: datetime | None = None  # Its own time, if it came live long after that.
+    dated: datetime | None = None  # Its own time, if it is only now known to be of the present.
     despite_ruling: bool = False  # Whether it is loud although a quiet ruling is in force.
     worse: str = ""  # What is worse about it than its kind's acknowledgement covers.
+    heard: datetime | None = None  # When it arrived, which its own time may be far from.
 
 
 class Episode(NamedTuple):
@@ -119,6 +120,9 @@ def joins(episode: Episode, judged: Judged, window: timedelta) -> bool:
         if episode.told and not judged.live:
             return True  # History must not end what people are being reminded of.
         return bool(judged.earlier) or judged.time - episode.last_raised <= DAY
+    is_over = judged.live and (judged.heard or judged.time) - episode.last_loud >= window
+    if is_over and not judged.earlier and judged.time <= episode.last_raised:
+        return False  # Its source's clock may have stopped, and people think that this is over.
     if episode.ended and episode.since - judged.time > window:
         return False
     return judged.time - episode.last_loud < window
@@ -136,8 +140,6 @@ def raised(
     since = judged.dated or time
     old = episode or Episode(number, kind, asset, text, incident, mode, since, time, time)
     is_new = not earlier or episode is None or all(action == "quiet" for action in earlier)
-    # A new raise is back even if the last one cleared unseen, while it was quiet.
-    is_back = opens and not old.open and episode and (old.has_cleared or not earlier)
     priority = higher(old.priority, judged.priority)
     more_urgent = priority != old.priority and urgency(priority) > urgency(old.priority)
     worse = _beyond_the_acknowledgement(old, judged) if old.acknowledged_at and is_new else None
@@ -151,6 +153,9 @@ def raised(
         sort = "unexpected"
     elif live and worse:
         sort = "uncovered"
+    # A new raise is back even if the last one cleared unseen, while it was quiet.
+    is_back = opens and not old.open and episode and (old.has_cleared or not (earlier or sort))
+    heard = max(time, judged.heard) if live and judged.heard else time
     # Every field is given in order, since `_replace` would be much of the cost of a decision.
     new = Episode(
         *(old.number, kind, asset, text, incident, mode, old.since),
@@ -163,7 +168,7 @@ def raised(
         old.has_cleared or not (opens or old.open),
         False,
         time if is_back else old.back_since,
-        time if rank >= Rank.ALERT and not ongoing else old.one_off_alert,
+        heard if rank >= Rank.ALERT and not ongoing else old.one_off_alert,
         time if rises and episode else old.risen,
         None,
         None if rises else old.acknowledged_at,

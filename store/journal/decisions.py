@@ -67,6 +67,13 @@ class StoredDecision(NamedTuple):
         return self.decision.modes or self.decision.mode
 
     @property
+    def living(self) -> Incident:
+        """The incident from when its life counts. A clock that was set back makes that earlier."""
+        incident, time = self.incident, self.decision.time
+        is_early = time < incident.time and incident.mode is None
+        return incident.model_copy(update={"time": time}) if is_early else incident
+
+    @property
     def question(self) -> Question:
         incident = self.incident
         return Question(incident.text, incident.fields, incident.asset, self.mode, self.conflict)

@@ -56,12 +56,12 @@ def overlap(connection: Connection, log: Iterable[Incident]) -> Overlap:
     total, times = len(new), [one.time for one in new.values()]
     first, last = min(times), max(times)
     if not connection.scalar(
-        select(_i.number).where(_i.time.between(first, last), COUNTS).limit(1)
+        select(_i.number).where(_i.time >= first, _i.time <= last, COUNTS).limit(1)
     ):
         return Overlap()
     # Read in another zone, the log's first or last alarms lie outside its period.
     start, end = max(first, _DAWN + ZONES_DIFFER), min(last, FOREVER - ZONES_DIFFER)
-    query = _ROWS.where(_i.time.between(start - ZONES_DIFFER, end + ZONES_DIFFER), COUNTS)
+    query = _ROWS.where(_i.time >= start - ZONES_DIFFER, _i.time <= end + ZONES_DIFFER, COUNTS)
     others: dict[int, Alarm] = {}
     renamed: list[tuple[int, Alarm]] = []
     for number, id, conflict, *own, fields in connection.execute(query):

@@ -43,8 +43,6 @@ class Batch:
     is_shared: bool = False
     """Whether other batches may be in progress, so that this one must keep to its own assets."""
     turn: Turn | None = None
-    clock_before: datetime = DAWN
-    """Where the clock stood when the batch began."""
     confirmed: set[str] = field(default_factory=set)
     """The ids of stored incidents that a live source has just shown to be standing."""
     importing: Import | None = None

@@ -65,7 +65,8 @@ def set_clock_back(batch: Batch, decider: Decider) -> None:
     batch.require_lock()
     connection, now = batch.connection, batch.now
     batch.confirmed.update(ongoing.closed_between(connection, now, batch.clock))
-    batch.head.clock = batch.clock_before = now
+    batch.head.clock = now
+    batch.head.save(connection)  # Queries for what is open go by the stored clock.
     loaded = Loaded(connection, batch.repeat_window)
     loaded.load_numbered(dating.episodes_after(connection, now))
     episodes = loaded.tracker.episodes

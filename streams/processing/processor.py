@@ -207,7 +207,6 @@ class Processor:
                         is_shared=share,
                         importing=self.importing,
                         locked_at=began,
-                        clock_before=head.clock or DAWN,
                     )
                     yield batch
                     batch.finish()

@@ -112,11 +112,11 @@ def _put_right(
         _count_again(batch, decider, before, [latest.incident for latest in page])
         pending = []
         for latest in page:
-            seen = Hindsight(before, batch.timeline, latest.incident, latest.mode, latest.cleared)
+            seen = Hindsight(before, batch.timeline, latest.living, latest.mode, latest.cleared)
             if seen.is_wrong(since):
                 wrong.add(latest.number)
                 right = seen.revision(clock)
-                end = last_instant(latest.incident, clock, latest.cleared)
+                end = last_instant(latest.living, clock, latest.cleared)
                 if not right and batch.rulebook.edges(
                     latest.decision.kind, since, end, latest.incident.time
                 ):
@@ -167,7 +167,7 @@ def _live_through(batch: Batch, decider: Decider, numbers: set[int], since: date
             triggers = triggers_until(
                 batch.timeline,
                 batch.rulebook,
-                latest.incident,
+                latest.living,
                 latest.mode,
                 # A ruling or a label may have revised it while it was overdue.
                 since=max(since, latest.decision.time),

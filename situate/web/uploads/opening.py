@@ -32,10 +32,15 @@ class Order:
     layouts: Layouts
 
     @cached_property
-    def export(self) -> Export:
-        """The files, with the mapping before any guess."""
+    def said(self) -> FileMapping:
         said = self.corrections.model_dump(exclude=_APPLIED_APART, exclude_none=True)
         said["columns"] = {role: some for role, some in self.corrections.columns.items() if some}
+        return checked_mapping(said)
+
+    @cached_property
+    def export(self) -> Export:
+        """The files, with the mapping before any guess."""
+        said = self.said.model_dump(exclude_unset=True)
         first, *others = find_exports(self.files, self.settings, said, lambda: self.layouts)
         if others:
             name, other = (one.parts[0].source.name for one in (first, others[0]))

@@ -22,7 +22,7 @@ from streams.files.history import as_history, is_read_by_choice
 from streams.files.outages import uncovered_scopes
 from streams.files.reader import columns_of
 from streams.files.roles.columns import Columns
-from streams.files.roles.mapping import Role
+from streams.files.roles.mapping import FileMapping, Role
 from streams.files.rows import join_cells
 from streams.files.state_words import USUAL_STATES
 from streams.records import Record
@@ -36,7 +36,9 @@ _NAMES: dict[Role, str] = {"key": "tag", "until": "end"}
 
 def preview(order: Order, store: Store, now: datetime) -> shapes.Reading:
     """Go as far as the file allows, so that a problem comes with the choices that may cure it."""
-    reading = shapes.Reading(timezone=order.corrections.timezone or order.settings.timezone)
+    reading = shapes.Reading(
+        timezone=FileMapping(timezone=order.settings.timezone).overlaid(order.said).timezone
+    )
     try:
         columns = _describe(order, reading)
         if missing := columns.missing(order.mapping, "events"):
@@ -177,6 +179,7 @@ class _Tally:
             )
 
     def finish(self, *, whole: bool) -> shapes.Counts:
+        self._reading.bad_rows.sort(key=lambda row: (row.file, row.line))
         counts = self._counts
         counts.whole, counts.alarms, counts.assets = whole, len(self.alarms), len(self._assets)
         ongoing = (one for one in self.alarms.values() if one.ongoing and whole)

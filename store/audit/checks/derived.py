@@ -30,6 +30,7 @@ from store.db.schema import (
 from store.journal import imports
 from store.journal.ongoing import EARLIEST_CLEARS
 from store.journal.withdrawn import COUNTS, Name
+from store.ledger.erasures import redactions_from
 from store.ledger.fits import fits_between
 from store.models.blocks import encode_block, pack_block, unpack_block
 from store.models.replica import open_encoder
@@ -93,22 +94,26 @@ def withdrawal_problems(connection: Connection) -> Iterator[str]:
             yield f"row {number} of the {name} {state} taken back{left_out}"
 
 
-def priority_problems(connection: Connection) -> Iterator[str]:
+def priority_problems(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[str]:
     """Check each decision's priority against its incident's fields and its policy."""
     query = (
-        select(incidents.c.id, incidents.c.fields, incidents.c.key)
+        select(incidents.c.number, incidents.c.id, incidents.c.fields, incidents.c.key)
         .add_columns(seals.c.policy, decisions.c.priority)
         .join_from(decisions, incidents, incidents.c.number == decisions.c.incident)
         .join(seals, seals.c.number == decisions.c.seal)
-        .where(incidents.c.fields.is_not(None))
+        .where(incidents.c.fields.is_not(None) | decisions.c.priority.is_not(None), *conditions)
     )
     bodies = {row.digest: row.body for row in connection.execute(select(policies))}
     values = cache(lambda name: Policy.from_stored(bodies[name]).priority_values)
+    erased = {n for one in redactions_from(connection) for n in one.incidents}
     rows = connection.execute(query.execution_options(yield_per=500))
-    for id, fields, key, policy, stored in rows:
-        # A damaged row is named by the check of its fingerprint. A redaction may leave no priority.
+    for number, id, fields, key, policy, stored in rows:
+        # A damaged row is named by the check of its fingerprint.
         with suppress(ValueError, TypeError, AttributeError, LookupError, SituateError):
-            if priority_of(from_json(fields), values(policy), key) not in (None, stored):
+            if (
+                stored != priority_of(from_json(fields), values(policy), key)
+                and number not in erased
+            ):
                 yield f"a decision on incident {id!r} has another priority than its fields give"
 
 

@@ -117,7 +117,7 @@ class RowShape:
                 yield line, cells
             elif self._lines_up(cells):
                 yield line, (cells + [""] * width)[:width]
-            elif mended := self._with_text_joined(cells):
+            elif mended := self._with_text_joined(cells, text):
                 yield line, mended
             else:
                 advice = f": put quotes around a text with {_SEPARATORS[self._separator]} in it"
@@ -130,12 +130,13 @@ class RowShape:
         usual = len(cells) == self._usual or len(cells) < len(self._header)
         return usual and is_blank(cells[self._named :])
 
-    def _with_text_joined(self, cells: list[str]) -> list[str] | None:
+    def _with_text_joined(self, cells: list[str], text: str) -> list[str] | None:
         """Control systems put no quotes around texts. Mend a row if only one text can be why."""
         surplus, found = len(cells) - len(self._header), []
+        written = cells if '"' in text else text.rstrip("\r\n").split(self._separator)
         for at in self._texts if surplus > 0 else ():
             end = at + surplus + 1
-            row = [*cells[:at], self._separator.join(cells[at:end]), *cells[end:]]
+            row = [*cells[:at], self._separator.join(written[at:end]).strip(), *cells[end:]]
             # The surplus could as well be the decimal comma of a number beside the text.
             beside = (cells[max(0, at - 1) : at + 1], cells[end - 1 : end + 1])
             splits_a_number = any(

@@ -84,6 +84,7 @@ class RawFile:
         """Yield each line with its ending. An overlong line is cut just past the limit."""
         with self.text() as text:
             while line := text.readline(RECORD_BYTES + 1):
+                self._check_size(text.buffer)
                 if len(line) > RECORD_BYTES:
                     rest = line
                     while rest and not rest.endswith("\n"):
@@ -115,8 +116,9 @@ class RawFile:
         return 1
 
     def _check_size(self, read: IO[bytes]) -> None:
-        most = limits.most_unpacked(self.size, limits.UNPACKED_BYTES)
-        if self._packed and read.tell() > most:
+        if not self._packed:
+            return
+        if read.tell() > (most := limits.most_unpacked(self.size, limits.UNPACKED_BYTES)):
             raise self.error(f"unpacks past the limit of {most:,} bytes: unpack it first")
 
     def _open_as_kept(self) -> IO[bytes]:

@@ -57,7 +57,7 @@ def _as_it_then_was(
     in_view = [one for one in seen if one.open or one is seen[-1]]
     covers = coverage_of([one.alarm for one in seen], [one.alarm for one in in_view])
     # A list shows the highest priority that the episode has had.
-    covers = covers.model_copy(update={"priority": episode.priority})
+    covers = covers.model_copy(update={"priority": episode.priority or "medium"})
     later = (one for one in raises if min(one.time, one.arrived) > time)
     return None if any(covers.worse(one.alarm) for one in later) else covers
 

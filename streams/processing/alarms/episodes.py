@@ -8,7 +8,6 @@ from agent.alarms.paging import is_live, may_change_a_page
 from agent.alarms.tracking import Cleared, Tracker, in_order
 from agent.coverage import Coverage, sighting
 from agent.decisions import Decision
-from agent.episodes.clocks import SLACK
 from agent.policy import Policy
 from store.journal.decisions import revisions_of
 from store.journal.episodes import Loaded, clear_times, incident_states
@@ -55,32 +54,14 @@ class Episodes:
         times = clear_times(batch.connection, ids)
         clears = {id: time for id, time in times.items() if time <= batch.clock}
         judged = self._judged(made, clears, self._worse_than_acknowledged(tracker, made))
-        steps = in_order(judged, (Cleared(time, id) for id, time in clears.items()))
-        late, heard = self._lateness(steps)
-        for step in steps:
+        for step in in_order(judged, (Cleared(time, id) for id, time in clears.items())):
             if isinstance(step, Cleared):
-                time = heard if step.time < late else min(step.time, batch.clock)
-                tracker.clear(Cleared(time, step.incident))
-                continue
-            end = clears.get(step.incident)
-            is_open = step.ongoing and (end is None or end > step.time)
-            if step.live and step.time < late:
-                step = step._replace(time=heard, dated=step.time)
-            tracker.judge(step, is_open=is_open)
+                tracker.clear(step)
+            else:
+                end = clears.get(step.incident)
+                tracker.judge(step, is_open=step.ongoing and (end is None or end > step.time))
         self._advance(loaded)
         batch.news += loaded.save()
-
-    def _lateness(self, steps: Sequence[Judged | Cleared]) -> tuple[datetime, datetime]:
-        """Return before when a live step is late, and the time at which it then counts.
-
-        People hear of it only now. By its own time, which may be from a clock that is slow or has
-        stopped, it would join an episode that is over, or begin one that is.
-        """
-        batch = self._batch
-        slack = min(SLACK, batch.repeat_window / 2)
-        heard = batch.now if steps and steps[-1].time < batch.now - slack else batch.clock_before
-        heard = min(heard, batch.now)
-        return heard - slack if batch.live and heard > DAWN else DAWN, heard
 
     def _judged(
         self, made: Sequence[Decision], clears: Mapping[str, datetime], worse: Mapping[str, str]
@@ -108,6 +89,7 @@ class Episodes:
         return Judged(
             *(time, one.number, one.incident, one.kind, one.asset, one.text, one.mode, rank),
             *(one.ongoing, live, (), one.key, one.priority, None, is_ruled and not one.ruling),
+            heard=self._batch.now,
         )
 
     def _worse_than_acknowledged(

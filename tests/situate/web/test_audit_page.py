@@ -59,7 +59,9 @@ def edited(raw, table, row, column, value):
     """Change one value of a row, or with no column delete it, and then put it back."""
     names = table.columns.keys()
     changed = dict(zip(names, row, strict=True)) | {column: value}
-    insert = f"INSERT INTO {table.name} VALUES ({', '.join('?' * len(row))})"
+    insert = (
+        f"INSERT INTO {table.name} {tuple(map(str, names))} VALUES ({', '.join('?' * len(row))})"
+    )
     delete = f"DELETE FROM {table.name} WHERE {names[0]} = ?"
     raw.execute(delete, row[:1])
     if column:
@@ -88,7 +90,8 @@ def edits(table, row):
 def shown_rows(api, raw, table):
     if table is not schema.ledger:
         own = {"incidents": "id = 'a'", "decisions": "incident = 1", "seals": "number < 5"}
-        return raw.execute(f"SELECT * FROM {table.name} WHERE {own.get(table.name, 1)}").fetchall()
+        query = f"SELECT {', '.join(table.columns.keys())} FROM {table.name}"
+        return raw.execute(f"{query} WHERE {own.get(table.name, 1)}").fetchall()
     audit = api.read("/explanation", **ASKED)
     listed = [*audit["history"], audit["cases"][-1], audit["precedents"][-1]]
     places = {one["entry"] for one in listed} | {audit["proofs"]["fit"]["index"]}

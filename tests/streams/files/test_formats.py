@@ -164,9 +164,11 @@ def test_a_stray_quote_swallows_no_rows(texts):
     assert list(outcomes(rows(*texts)).values()) == texts
 
 
-def test_a_row_of_the_wrong_width_is_refused_and_not_shifted():
+def test_a_row_of_the_wrong_width_is_mended_or_refused_but_never_shifted():
     found = outcomes(rows("one", "pump off, smoke", "three") + "2026-03-02,a,cut sho")
-    assert found[3].startswith("the header has 4 cells and this row has 5: put quotes")
+    assert found[3] == "pump off, smoke"
+    two_texts = outcomes("time,asset,text,comment\n2026-03-02,a,pump off, smoke,seen\n")
+    assert two_texts[2].startswith("the header has 4 cells and this row has 5: put quotes")
     assert found[5] == "the header has 4 cells and this row has 3"
     assert (found[2], found[4]) == ("one", "three")
 

@@ -195,7 +195,7 @@ def test_a_file_that_was_read_to_its_end_before_it_vanished_is_no_gap(log):
 
 
 def test_bad_rows_are_rejects_and_stop_nothing(log):
-    add(rows("a,b") + "yesterday,pump7,x\n" + "x" * 3_000_000 + "\n")
+    add("cut short\n" + "yesterday,pump7,x\n" + "x" * 3_000_000 + "\n")
     add(rows("Öl").encode("cp1252") + rows("good").encode())
     assert sorted(log.news()) == [
         "bad_encoding",

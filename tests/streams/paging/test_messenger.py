@@ -11,6 +11,7 @@ from agent.alarms.telling.routes import Route
 from agent.alarms.telling.wording import Writer
 from agent.encoding.embeddings import ModelUnavailableError
 from agent.policy import Policy
+from situate.report.history import Request
 from situate.report.messages import Listener
 from situate.report.of_store import report_of_store
 from store.delivery import recipients
@@ -121,7 +122,7 @@ def test_live_messages_are_those_of_a_naive_model_and_of_the_report_despite_rest
     named = [set(re.findall(r"pump1: (\w)", letter.body)) for letter in phone.letters]
     assert list(zip(phone.minutes, named, strict=True)) == wanted
     replayed = []
-    report_of_store(plant.store, Policy(), listener=Listener(take=replayed.append))
+    report_of_store(plant.store, Request(Policy(), listener=Listener(take=replayed.append)))
     assert [(one["title"], one["body"]) for one in replayed] == [one[:2] for one in phone.letters]
 
 
@@ -337,7 +338,7 @@ def test_what_was_told_only_as_now_expected_is_news_when_a_short_window_ends(pla
     plant.at(60)
     assert phone.told[1:] == [(5, "NOW EXPECTED: pump offline"), (12, "ALERT: pump offline")]
     replayed = []
-    report_of_store(plant.store, Policy(), listener=Listener(take=replayed.append))
+    report_of_store(plant.store, Request(Policy(), listener=Listener(take=replayed.append)))
     assert [one["title"] for one in replayed] == [one.title for one in phone.letters]
 
 

@@ -85,9 +85,9 @@ def test_a_file_that_ends_a_shutdown_or_clears_counts_for_a_live_incident(files,
 
 def test_a_back_fill_of_modes_pages_only_for_fresh_reports_that_had_been_quiet(files, live, news):
     send(live, mode("shutdown", ago=50, scope=ASSET, until=at(-10), id="m"))
-    send(live, incident("told"), incident("fresh", ago=30))
-    live.now = lambda: datetime.now(UTC) - timedelta(days=1)
     send(live, incident("yesterday", ago=30))
+    live.now = files.now = lambda: datetime.now(UTC) + timedelta(days=1)
+    send(live, incident("told"), incident("fresh", ago=30))
     assert news() == [("firing", "told@0")]
     assert send(files, mode("shutdown", ago=9000)) == ["quiet"]
     assert send(files, mode("routine", ago=8000)) == ["alert"]

@@ -152,13 +152,13 @@ def test_a_time_in_the_future_never_moves_the_clock(site):
     assert site.story("i") == [QUIET_ON_ARRIVAL]
 
 
-def test_the_wall_clock_raises_with_no_traffic_and_never_goes_back(site):
+def test_the_wall_clock_raises_with_no_traffic_and_ignores_a_small_step_back(site):
     now = at(2)
     live = Site(site.store, clock="wall", now=lambda: now)
     live.run(mode("m", 1, until=3), incident("i", 2, ongoing=True))
     now = at(3)
     assert [d.action for d in live.processor.process([]).made] == ["alert"]
-    now = at(2.5)
+    now = at(2.99)
     live.processor.process([])
     now = at(4)
     assert live.processor.process([]).made == []

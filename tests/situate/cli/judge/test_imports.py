@@ -118,7 +118,7 @@ def test_what_was_taken_back_is_in_no_list_but_explains_exports_and_verifies(fir
     assert {row["taken_back"] for row in answers("export", "decisions", "--db", "copy.db")} == {
         None
     }
-    situate("prune", "--before", "2025-04-01", "--archive", "old.zip", "--yes")
+    situate("prune", "--before", "2025-04-01", "--archive", "old.zip")
     assert answer("verify")["incidents"] == 0
 
 

@@ -23,7 +23,7 @@ def last_batch_was_live():
 
 
 def test_rejects_are_listed_corrected_and_sent_again():
-    write("No,When,text\n1,soon,leak\n2,never,leak\n3,2026-03-01,leak,smoke\n4,2026-03-01,ok\n")
+    write("No,When,text\n1,soon,leak\n2,never,leak\n3,2026-03-01\n4,2026-03-01,ok\n")
     flags = ["--column", "id=No", "--column", "time=When", "--asset", "a", "--source", "s"]
     situate("run", "t.csv", *flags, status=1)
     assert [(one["number"], one["position"]) for one in answers("rejects")] == [
@@ -31,7 +31,7 @@ def test_rejects_are_listed_corrected_and_sent_again():
         (2, 3),
         (3, 4),
     ]
-    assert "3,2026-03-01,leak,smoke" in situate("rejects").stdout
+    assert "3,2026-03-01" in situate("rejects").stdout
 
     exported = situate("rejects", "export").stdout
     write(exported.replace('"soon"', '"2 March 2026"'), "fixed.jsonl")

@@ -35,6 +35,7 @@ def test_another_store_learns_exactly_the_cases_in_force(db, name):
 def test_decisions_are_those_that_are_listed_with_their_fields(db):
     exported = objects("export", "decisions")
     fields = {decision["incident"]: decision.pop("fields") for decision in exported}
+    assert {decision.pop("taken_back") for decision in exported} == {None}
     assert exported == objects("decisions")
     assert fields["unicode"]["tags"] == ["p-7", 7]
     filters = ("--latest", "--since", "2026-01-01T10:00", "--until", "2026-01-01T19:00")

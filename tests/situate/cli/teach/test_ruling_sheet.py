@@ -52,7 +52,9 @@ SAVED_AS = {
     "semicolons and a mark": lambda table: saved(table, "utf-8-sig", delimiter=";"),
     "a workbook": lambda table: workbook(Notes=[["filled in by Ana"]], Kinds=table),
     "reordered": lambda table: saved([row[::-1] for row in table], delimiter="\t"),
-    "a title and a total": lambda t: saved([["Alarms"], [], *t, ["Total"] + [""] * 13]),
+    "a title and a total": lambda t: saved(
+        [["Alarms"], [], *t, ["Total"] + [""] * (len(t[0]) - 1)]
+    ),
     "three columns": lambda table: saved([[r[9].title(), r[0].upper(), r[4]] for r in table]),
 }
 

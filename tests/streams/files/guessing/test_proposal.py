@@ -73,7 +73,7 @@ def test_an_export_gives_the_plants_alarms_with_their_ends(system, seed, each, s
     ("system", "fields"),
     [
         ("ignition table", ["Priority"]),
-        ("factorytalk", ["Severity", "InputValue"]),
+        ("factorytalk", ["InputValue", "Severity"]),
         ("wonderware", ["Value", "Priority"]),
         ("niagara", ["Alarm Class", "Priority"]),
         ("german", []),

@@ -1,8 +1,8 @@
-import tracemalloc
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,10 +11,11 @@ from agent.events import ModeChange
 from agent.judging.rulings import RecordedRuling, Rulebook
 from agent.kinds import kind_of
 from agent.modes.timeline import Timeline
+from agent.policy import Policy
+from agent.report.alarms import ALARMS, described
 from agent.report.answers import Answers
-from agent.report.figures import Coverage, alarm_figures
-from agent.report.measures import Alarm
-from agent.report.periods import Period
+from agent.report.figures import Extent, alarm_figures
+from agent.report.periods import Period, microseconds
 
 MONDAY = datetime(2026, 3, 2, tzinfo=UTC)
 
@@ -24,8 +25,9 @@ def at(**offset):
 
 
 def alarm(time, text="low flow", asset="unit1/pump", lasts=None, **more):
-    cleared = None if lasts is None else time + timedelta(seconds=lasts)
-    return Alarm(time, asset, "T1", text, **{"ongoing": bool(cleared), "cleared": cleared} | more)
+    cleared = None if lasts is None else microseconds(time) + lasts * 10**6
+    row = {"time": microseconds(time), "asset": asset, "key": "T1", "text": text, "fields": "{}"}
+    return row | {"ongoing": bool(cleared), "cleared": cleared, "passed_on": True} | more
 
 
 def shutdown(start, end, scope="unit1"):
@@ -39,12 +41,13 @@ def ruling(text="low flow", mode="routine", label="expected", time=MONDAY, **mor
 
 def figures(alarms, days=10, changes=(), rulings=(), zone=UTC):
     period = Period(MONDAY, at(days=days))
-    return alarm_figures(
-        sorted(alarms, key=lambda one: one.time) if isinstance(alarms, list) else alarms,
-        Coverage(period, [period], period.end, zone),
+    timeline, answers = (
         Timeline("routine").after(changes),
         Answers(Rulebook().after(rulings), period.end),
     )
+    table = described(pl.DataFrame(alarms, {**ALARMS, "passed_on": pl.Boolean}), Policy(), timeline)
+    answers.add(table, period)
+    return alarm_figures(table, Extent(period, period.end, zone), timeline, answers)
 
 
 @given(st.lists(st.sampled_from([0, 1, 4, 5, 10, 11, 14]), max_size=12))
@@ -115,7 +118,7 @@ def test_a_modes_rate_is_over_the_time_in_which_some_asset_was_in_it():
 
 
 def test_a_mode_that_only_the_rows_state_has_no_mean_rate():
-    found = figures([alarm(MONDAY, stated_mode="startup")])["by_mode"]["startup"]
+    found = figures([alarm(MONDAY, stated_mode='"startup"')])["by_mode"]["startup"]
     assert (found["alarms"], found["per_day"]["mean"], found["flood_share"]) == (1, None, None)
 
 
@@ -126,13 +129,18 @@ def test_a_mode_that_only_the_rows_state_has_no_mean_rate():
         ([alarm(at(days=n // 2, hours=(7, 21)[n % 2])) for n in range(20)], ["daily"]),
         ([alarm(at(seconds=5 * n), lasts=2) for n in range(20)], ["chatters", "fleeting"]),
         ([alarm(at(days=3 * n), lasts=90_000) for n in range(3)], ["stale"]),
-        ([alarm(at(days=50, hours=7 * n)) for n in range(12)], ["mode"]),
+        ([alarm(at(days=day, hours=7 * n)) for day in (20, 50) for n in range(6)], ["mode"]),
+        ([alarm(at(days=50, hours=7 * n)) for n in range(12)], []),
+        ([alarm(at(days=n, hours=7), lasts=83_000) for n in range(58)], ["standing"]),
+        ([alarm(at(days=n // 3)) for n in range(60)], []),
         ([alarm(at(hours=n if n < 11 else 99)) for n in range(12)], ["one_day"]),
         ([alarm(at(hours=31 * n)) for n in range(24)], []),
     ],
 )
 def test_a_bad_actors_pattern_is_named(alarms, expected):
-    found = figures(alarms, days=60, changes=[shutdown(at(days=50), at(days=55))])
+    found = figures(
+        alarms, days=60, changes=[shutdown(at(days=d), at(days=d + 5)) for d in (20, 50)]
+    )
     assert [one["finding"] for one in found["top"][0]["findings"]] == expected
 
 
@@ -165,13 +173,16 @@ def test_a_long_shutdown_is_no_rise_for_a_ruling_on_shutdowns():
     assert figures(alarms, changes=changes, rulings=ruled)["risen"] == []
 
 
-def test_memory_does_not_grow_with_the_alarms():
-    def peak(count):
-        alarms = (alarm(at(days=2 * n / count), "abc"[n % 3], lasts=5) for n in range(count))
-        tracemalloc.start()
-        assert figures(alarms)["alarms"] == count
-        most = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
-        return most
-
-    assert peak(10_000) < 1.5 * peak(1000)
+@pytest.mark.parametrize(
+    ("alarms", "test"),
+    [
+        ([alarm(at(hours=7 * n), ongoing=True) for n in range(30)], "pairs"),
+        ([alarm(at(hours=7 * n), ("high", "back to normal")[n % 2]) for n in range(30)], "pairs"),
+        ([alarm(at(hours=7 * n), key=f"{n}") for n in range(30)], "tags"),
+        ([alarm(at(days=-17_000, hours=n)) for n in range(30)], "times"),
+    ],
+)
+def test_a_reading_that_fails_a_test_names_its_flag_and_meets_no_target(alarms, test):
+    found = figures(alarms)
+    assert [(one["test"], one["flag"][:2]) for one in found["doubts"]] == [(test, "--")]
+    assert {one["verdict"] for one in found["targets"].values()} == {None}
