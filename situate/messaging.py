@@ -10,16 +10,8 @@ from store.queries.alarms.similar_notes import SimilarNotes
 from streams.paging.messenger import MessageService, Messenger
 
 
-def console_url(settings: Settings, served_at: str | None = None) -> str:
-    if "public_url" in settings.model_fields_set:
-        return settings.public_url
-    return served_at or (
-        settings.server_url(settings.port) if settings.port else settings.public_url
-    )
-
-
 def writer(settings: Settings, served_at: str | None = None) -> Writer:
-    return Writer(console_url(settings, served_at), settings.zone)
+    return Writer(settings.console_url(served_at), settings.zone)
 
 
 def service_of(recipient: Recipient) -> MessageService:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 from typing import Self
 
-from situate.messaging import console_url, messengers
+from situate.messaging import messengers
 from situate.settings import Settings
 from situate.sources import source_duties
 from situate.troubles import find_troubles
@@ -105,9 +105,9 @@ class Service:
     def link_to(self, served_at: str) -> None:
         """Have pages link to the address that the server was given, unless `public_url` is set."""
         for channel in self._channels:
-            channel.console_url = console_url(self.settings, served_at)
+            channel.console_url = self.settings.console_url(served_at)
         for messenger in self._messengers:
-            messenger.link_to(console_url(self.settings, served_at))
+            messenger.link_to(self.settings.console_url(served_at))
 
     def problems(self) -> list[str]:
         """Say what is failing in this process, and what the store shows to be stuck or stale."""
@@ -140,7 +140,7 @@ def paging(settings: Settings, store: Store) -> Iterator[None]:
 def _channels(settings: Settings, served_at: str | None = None) -> list[Channel]:
     # httpx logs each request's address, and a webhook's address is a secret.
     logging.getLogger("httpx").setLevel(logging.WARNING)
-    console, labels = console_url(settings, served_at), settings.alertmanager_pass_labels
+    console, labels = settings.console_url(served_at), settings.alertmanager_pass_labels
     channels = [
         *(Alertmanager(u.get_secret_value(), console, labels) for u in settings.alertmanager_urls),
         *(Webhook(url.get_secret_value(), console) for url in settings.webhook_urls),

@@ -4,17 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
-Sparse = csr_array
-Codes = csr_array | NDArray[np.integer[Any]]
+Sparse: TypeAlias = "csr_array"
+Codes: TypeAlias = "csr_array | Ints"
 
 UNIT = 2**18  # The length that a report's hypervector is scaled to.
 _T = TypeVar("_T")
@@ -54,7 +56,7 @@ class Bundles:
         members = stack([part.members for part in parts], diagonal=True)
         if isinstance(codes[0], np.ndarray):
             return cls(members, np.concatenate([np.asarray(part) for part in codes]))
-        return cls(members, stack([csr_array(part) for part in codes], diagonal=False))
+        return cls(members, stack(cast(list[Sparse], codes), diagonal=False))
 
 
 def incidence(columns: Ints, lengths: Sequence[int] | Ints, width: int) -> Sparse:
@@ -69,7 +71,9 @@ def ragged(values: Ints, columns: Ints, lengths: Sequence[int] | Ints, width: in
 
 
 def assemble(values: Ints, columns: Ints, starts: Ints, width: int) -> Sparse:
-    return csr_array((values, columns, starts), shape=(len(starts) - 1, int(width)))
+    import scipy.sparse  # It is slow to import, and a site with no cases never needs it.
+
+    return scipy.sparse.csr_array((values, columns, starts), shape=(len(starts) - 1, int(width)))
 
 
 def stack(parts: Sequence[Sparse], *, diagonal: bool) -> Sparse:

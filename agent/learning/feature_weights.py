@@ -6,7 +6,6 @@ Rarity alone drowns the few telling words of a long narrative among its many rar
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import entr, rel_entr
 
 from agent.encoding.hypervectors import Floats, Ints
 
@@ -27,6 +26,8 @@ def feature_weights(sizes: Ints, uses: Ints, uses_by_label: Iterable[Ints]) -> I
     >>> feature_weights(np.array([[50], [50]]), first + second, [first, second]).tolist()
     [[10], [26]]
     """
+    from scipy.special import entr, rel_entr
+
     cases = sizes.sum(axis=0)
     usual = sizes / np.maximum(cases, 1)
     divergence = np.zeros(uses.shape)

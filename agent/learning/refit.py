@@ -5,7 +5,6 @@ from functools import partial
 from itertools import count
 
 import numpy as np
-from scipy.special import expit
 
 from agent.encoding.hypervectors import UNIT, Floats, Ints
 from agent.learning.descent import FOLDS, Descent
@@ -149,6 +148,8 @@ def _soft_errors(held_out: Floats, labels: Ints, costs: Floats) -> float:
     The cost changes the scale of the scores, so the margins are first brought to one scale.
     """
     margins = _own_margins(held_out, labels)
+    from scipy.special import expit
+
     return float(costs[labels] @ expit(-4 * margins / (np.abs(margins).mean() or 1)))
 
 

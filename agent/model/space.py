@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from agent.encoding.hypervectors import (
     UNIT,
@@ -99,7 +98,7 @@ class Hypervectors:
             used, columns = np.unique(codes.indices, return_inverse=True)
             codes = assemble(codes.data, columns.astype(np.int32), codes.indptr, len(used))
         gains = members.data * (self.scales / UNIT).repeat(np.diff(members.indptr))
-        rows: Any = csr_array((gains, members.indices, members.indptr), members.shape) @ codes
+        rows: Any = assemble(gains, members.indices, members.indptr, members.shape[1]) @ codes
         square = rows @ rows.T
         dense: Floats = square if isinstance(square, np.ndarray) else square.toarray()
         return dense + (self.baseline / UNIT) ** 2

@@ -1,5 +1,6 @@
 """The `situate` command: what it offers, and how it ends when something goes wrong."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -89,6 +90,7 @@ class _Commands(click.Group):
         gc.set_threshold(50_000)
         # A batch releases the GIL at each query, and must not wait 5 ms to get it back.
         sys.setswitchinterval(0.0002)
+        atexit.register(gc.freeze)  # Python's last collection would walk every module's objects.
         try:
             return super().invoke(ctx)
         except SituateError as error:

@@ -12,7 +12,6 @@ from agent.alarms.replay import replay
 from agent.alarms.telling.wording import Recall, Writer
 from agent.canonical import show_time
 from agent.report import Figures
-from situate.messaging import console_url
 from situate.settings import Settings
 
 
@@ -29,7 +28,7 @@ class Listener:
     def of(cls, settings: Settings, take: Callable[[Figures], object] | None = None) -> Self:
         window = timedelta(seconds=settings.repeat_window_seconds)
         interval = timedelta(seconds=settings.notify_interval_seconds)
-        return cls(window, interval, console_url(settings), take)
+        return cls(window, interval, settings.console_url(), take)
 
 
 USUAL = Listener()

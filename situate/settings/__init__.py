@@ -83,6 +83,11 @@ class Settings(
     def policy(self) -> Policy:
         return Policy(**{name: getattr(self, name) for name in Policy.model_fields})
 
+    def console_url(self, served_at: str | None = None) -> str:
+        if "public_url" in self.model_fields_set:
+            return self.public_url
+        return served_at or (self.server_url(self.port) if self.port else self.public_url)
+
     @classmethod
     def settings_customise_sources(
         cls,

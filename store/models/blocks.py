@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import orjson
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from sqlalchemy import Connection, delete, exists, select
 
 from agent.canonical import digest
 from agent.encoding.encoder import Encoder, Spec
-from agent.encoding.hypervectors import Bundles, Ints, Sparse
+from agent.encoding.hypervectors import Bundles, Ints, Sparse, assemble
 from agent.errors import SituateError
 from agent.model.blocks import Block, Column
 from agent.progress import Progress, no_progress
@@ -115,7 +114,7 @@ def _parts(matrix: Sparse) -> tuple[NDArray[Any], ...]:
 
 
 def _matrix(data: Ints, indices: Ints, starts: Ints, shape: Ints) -> Sparse:
-    return csr_array((data, indices, starts), shape=(int(shape[0]), int(shape[1])))
+    return assemble(data, indices, starts, shape[1])
 
 
 def lacks_blocks(connection: Connection, spec: Spec, size: int) -> bool:

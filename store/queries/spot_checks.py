@@ -11,7 +11,6 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from scipy.special import betaincinv
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from store.db.head import Head
@@ -53,6 +52,8 @@ def interval(hits: int, trials: int) -> Interval:
     >>> round(interval(0, 20).high, 3)
     0.168
     """
+    from scipy.special import betaincinv
+
     low = betaincinv(hits, trials - hits + 1, 0.025) if hits else 0.0
     high = betaincinv(hits + 1, trials - hits, 0.975) if hits < trials else 1.0
     return Interval(hits / trials, float(low), float(high))

@@ -7,7 +7,7 @@ from agent.canonical import show_time
 from agent.errors import SituateError
 from situate.cli.options import json_option, store_options
 from situate.cli.output import clipped, counted, print_json, printable, tell
-from situate.messaging import console_url, service_of, writer
+from situate.messaging import service_of, writer
 from situate.settings import Settings
 from situate.troubles import find_troubles
 from store.db.database import NoStore, Store
@@ -113,7 +113,7 @@ def _send_tests(settings: Settings, name: str, as_json: bool) -> None:
         else:
             click.echo(f"{one.name}  {f'failed: {problem}' if problem else 'took the test'}")
     if "public_url" not in settings.model_fields_set:
-        tell(f"Note: links lead to {console_url(settings)}. For a phone, set public_url.")
+        tell(f"Note: links lead to {settings.console_url()}. For a phone, set public_url.")
     if failed:
         raise SystemExit(1)
 

@@ -22,45 +22,45 @@ def blocks_of(text: DelimitedText, bad: list[Record]) -> Iterator[pl.DataFrame]:
     separator, width, first = text.separator, len(text.header), 1
     line, mark = pl.col("text"), re.escape(separator)
     simply_quoted = rf'^(?:(?:"[^"{mark}]*"|[^"{mark}]*)(?:{mark}|$))+$'
+    is_plain = (
+        (line.str.count_matches(separator, literal=True) == width - 1)
+        & (line.str.len_bytes() < _LONG)
+        & ~line.str.contains_any(['"', "\ufeff", max(text.header, key=len).strip()])
+        & line.str.contains("[0-9A-Za-z]")
+    )
     for chunk in text.source.chunks():
-        lines = pl.Series([chunk]).str.split("\n").explode().to_frame("text")
-        lines = lines.select(line, line=pl.int_range(first, first + pl.len()))
-        first += lines.height - 1
+        texts = pl.Series("text", [chunk]).str.split("\n").explode()
+        lines = texts.to_frame().lazy().with_row_index("line", first)
         lines = lines.filter(pl.col("line") > text.header_ends, line != "")
-        if '"' in chunk:
-            quoted = lines.filter(line.str.contains('"', literal=True))
-            if _may_span_lines(quoted["text"], mark):
-                yield from _by_rows(text, lines["line"][0], bad)
-                return
-            bare = quoted.filter(line.str.contains(simply_quoted))
-            bare = bare.with_columns(line.str.replace_all('"', "", literal=True))
-            lines = lines.update(bare, on="line")
-        split = lines.with_columns(cells=line.str.split(separator))
-        is_plain = (
-            (pl.col("cells").list.len() == width)
-            & (line.str.len_bytes() < _LONG)
-            & ~line.str.contains_any(['"', "\ufeff"])
-            & line.str.contains("[0-9A-Za-z]")
-            & (pl.col("cells").list.first().str.strip_chars() != text.header[0].strip())
+        first += len(texts) - 1
+        if chunk.count('"', -_LONG) > chunk.count("\n", -_LONG):  # Some programs quote every cell.
+            bare = line.str.replace_all('"', "", literal=True)
+            lines = lines.with_columns(
+                pl.when(line.str.contains(simply_quoted)).then(bare).otherwise(line)
+            )
+        marked = lines.with_columns(pl.col("line").cast(pl.Int64), plain=is_plain).collect()
+        others = marked.filter(~pl.col("plain")).select("line", "text").rows()
+        if any(_may_span_lines(one, mark) for _, one in others):
+            yield from _by_rows(text, marked["line"][0], bad)
+            return
+        yield (
+            marked.lazy().filter("plain").select("line", cells=line.str.split(separator)).collect()
         )
-        split = split.with_columns(plain=is_plain)
-        others = split.filter(~pl.col("plain")).select("line", "text").iter_rows()
-        rows = (
-            row
-            for number, one in others
-            for row in split_rows([one.removeprefix("\ufeff") + "\n"], separator, number, width)
-        )
-        plain = split.filter("plain").select(*_SCHEMA)
-        yield pl.concat([plain, block_of(_good(text.shape.checked(rows), bad))])
+        if others:
+            rows = (
+                row
+                for number, one in others
+                for row in split_rows([one.removeprefix("\ufeff") + "\n"], separator, number, width)
+            )
+            yield block_of(_good(text.shape.checked(rows), bad))
 
 
 def cell(index: int) -> pl.Expr:
     return pl.col("cells").list.get(index).str.strip_chars()
 
 
-def _may_span_lines(quoted: pl.Series, mark: str) -> bool:
-    opens = quoted.str.contains(f'(?:^|{mark}) *"')
-    return (opens & (quoted.str.count_matches('"', literal=True) % 2 == 1)).any()
+def _may_span_lines(line: str, mark: str) -> bool:
+    return line.count('"') % 2 == 1 and bool(re.search(f'(?:^|{mark}) *"', line))
 
 
 def _by_rows(text: DelimitedText, first: int, bad: list[Record]) -> Iterator[pl.DataFrame]:

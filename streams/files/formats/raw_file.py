@@ -36,6 +36,7 @@ class RawFile:
                 raise self.error("is not a file")
             with self._open_as_kept() as file:
                 self._packed = file.read(2) == b"\x1f\x8b"
+        self._most = limits.most_unpacked(self.size, limits.UNPACKED_BYTES)
 
     def in_encoding(self, encoding: str) -> "RawFile":
         return RawFile(self._kept, encoding)
@@ -58,7 +59,7 @@ class RawFile:
             return self.size
         with self.open() as file:
             while file.read(_CHUNK):
-                self._check_size(file)
+                self._check_size(file.tell())
             return file.tell()
 
     def rewind(self) -> None:
@@ -82,14 +83,15 @@ class RawFile:
 
     def lines(self) -> Iterator[str]:
         """Yield each line with its ending. An overlong line is cut just past the limit."""
+        read = 0
         with self.text() as text:
             while line := text.readline(RECORD_BYTES + 1):
-                self._check_size(text.buffer)
+                self._check_size(read := read + len(line))
                 if len(line) > RECORD_BYTES:
                     rest = line
                     while rest and not rest.endswith("\n"):
                         rest = text.readline(_CHUNK)
-                        self._check_size(text.buffer)
+                        self._check_size(read := read + len(rest))
                 yield line.removeprefix("\ufeff")
 
     def chunks(self, size: int = 16 * _CHUNK) -> Iterator[str]:
@@ -97,7 +99,7 @@ class RawFile:
         try:
             with self.text("strict") as text:
                 while chunk := text.read(size):
-                    self._check_size(text.buffer)
+                    self._check_size(text.buffer.tell())
                     yield chunk + text.readline(RECORD_BYTES + 1)
         except UnicodeError:
             where = f" (see line {self._first_bad_line()})" if self.is_utf8 else ""
@@ -115,11 +117,9 @@ class RawFile:
                 return number
         return 1
 
-    def _check_size(self, read: IO[bytes]) -> None:
-        if not self._packed:
-            return
-        if read.tell() > (most := limits.most_unpacked(self.size, limits.UNPACKED_BYTES)):
-            raise self.error(f"unpacks past the limit of {most:,} bytes: unpack it first")
+    def _check_size(self, read: int) -> None:
+        if read > self._most and self._packed:
+            raise self.error(f"unpacks past the limit of {self._most:,} bytes: unpack it first")
 
     def _open_as_kept(self) -> IO[bytes]:
         return self._kept.open() if isinstance(self._kept, Spool) else self._kept.open("rb")
