@@ -15,7 +15,7 @@ import orjson
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
 from situate.demo.plant import EPOCH, Plant, mode_change
-from streams.kafka.cluster import Cluster
+from streams.sources.kafka.cluster import Cluster
 
 TICK = 0.01
 PROBE = "probe"

@@ -25,8 +25,8 @@ from benchmarks.kafka_load import Rate, fill, idle_rate, pace
 from benchmarks.measure import hardware
 from scripts.services import Kafka, Postgres
 from situate.demo.plant import Plant
-from streams.kafka.cluster import Cluster, Topics
-from streams.kafka.topics import create_missing, open_admin, open_reader
+from streams.sources.kafka.cluster import Cluster, Topics
+from streams.sources.kafka.topics import create_missing, open_admin, open_reader
 
 PARTITIONS = 6
 CASES = 2_000

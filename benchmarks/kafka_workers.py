@@ -28,8 +28,8 @@ from benchmarks.measure import hardware
 from benchmarks.slow_network import delayed
 from scripts.services import Kafka, Postgres, free_port
 from situate.demo.plant import Plant
-from streams.kafka.cluster import Cluster, Topics
-from streams.kafka.topics import create_missing, open_admin, open_reader
+from streams.sources.kafka.cluster import Cluster, Topics
+from streams.sources.kafka.topics import create_missing, open_admin, open_reader
 
 PARTITIONS = 4
 

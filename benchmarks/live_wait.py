@@ -21,7 +21,7 @@ from benchmarks.measure import hardware
 from benchmarks.served import CASES, serving
 from situate.demo.plant import Plant
 from store.db.database import Store
-from streams.processing.importing import learn
+from streams.processing.learning import learn
 from streams.processing.processor import Processor
 from streams.records import in_batches, read_record
 

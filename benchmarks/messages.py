@@ -17,19 +17,19 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from agent.alarms.messages import INTERVAL
-from agent.alarms.telling.routes import Route
-from agent.alarms.telling.wording import Writer
+from agent.messages.routes import Route
+from agent.messages.timing import INTERVAL
+from agent.messages.writing import Writer
 from benchmarks.alarm_report import COLUMNS, LOG, LOGS, OUTAGES, cost
 from benchmarks.measure import hardware
 from situate.service import Service
 from situate.settings import load_settings
 from store.db.database import Store
 from store.delivery import recipients
-from store.queries.alarms.alarm_load import episodes_since
-from store.queries.alarms.episodes import news_after
-from streams.paging.messenger import Messenger
-from streams.paging.services import AppriseService
+from store.episodes.load import episodes_since
+from store.episodes.reading import news_after
+from streams.delivery.messenger import Messenger
+from streams.delivery.services import AppriseService
 from streams.processing.processor import Processor
 from streams.records import read_record
 

@@ -20,8 +20,8 @@ from benchmarks.measure import hardware
 from store.audit.auditor import Auditor
 from store.db.database import Store
 from store.db.head import Head
+from store.episodes.reading import history
 from store.journal.decisions import DecisionFilter, all_stored
-from store.queries.alarms.episodes import history
 
 JOURNAL, KINDS = LOGS / "chemical-journal", 20
 CAUSES = {"priority": "priority", "far longer": "how long", "more often": "how often"}

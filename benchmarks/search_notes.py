@@ -22,8 +22,8 @@ from agent.search.query import Method
 from benchmarks.embedded import DATA, minilm, read_table
 from situate.settings.embeddings import EmbeddingSettings
 from store.db.database import Store
-from store.queries.alarms.similar_notes import FLOORS, SimilarNotes
 from store.queries.search import Searcher
+from store.queries.similar_notes import FLOORS, SimilarNotes
 from streams.processing.processor import Processor
 from streams.records import in_batches, read_record
 

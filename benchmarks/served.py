@@ -11,7 +11,7 @@ from pathlib import Path
 
 from situate.demo.plant import Plant
 from store.db.database import Store
-from streams.processing.importing import learn
+from streams.processing.learning import learn
 from streams.processing.processor import Processor
 from streams.records import in_batches, read_record
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from agent.explaining.explanation import Explanation
     from agent.search.query import Results
     from situate.api import Situate
-    from streams.processing.importing import Imported
+    from streams.processing.learning import Imported
 
 __all__ = ["Decision", "Explanation", "Imported", "Results", "Situate", "SituateError"]
 

@@ -13,18 +13,18 @@ from agent.events import ModeChange, parse_event
 from agent.explaining.explanation import Explanation
 from agent.search.query import HitType, Query, Results
 from agent.values import as_scope, as_time
+from situate.app import handover, history
+from situate.app.files import find_exports, open_exports
 from situate.embedding import open_search
-from situate.files import find_exports, open_exports
 from situate.settings import load_settings
 from situate.wiring import make_processor
 from store.audit.auditor import Auditor
 from store.db.database import Store
 from store.intake import names
-from store.queries.alarms.similar_notes import SimilarNotes
+from store.queries.similar_notes import SimilarNotes
 from streams.outcome import Outcome
-from streams.processing.importing import Imported, learn
+from streams.processing.learning import Imported, learn
 from streams.records import Record, read_record
-from streams.views import handover, history
 
 _SOURCE = "python"
 _T = TypeVar("_T")

@@ -1,13 +1,13 @@
 """Build what sends messages to people from the settings."""
 
-from agent.alarms.telling.wording import Writer
+from agent.messages.writing import Writer
 from situate.embedding import open_search
 from situate.settings import Settings
 from situate.settings.notify import Recipient
 from store.db.database import Store
-from store.queries.alarms.last_time import suggesting
-from store.queries.alarms.similar_notes import SimilarNotes
-from streams.paging.messenger import MessageService, Messenger
+from store.queries.last_time import suggesting
+from store.queries.similar_notes import SimilarNotes
+from streams.delivery.messenger import MessageService, Messenger
 
 
 def writer(settings: Settings, served_at: str | None = None) -> Writer:
@@ -15,7 +15,7 @@ def writer(settings: Settings, served_at: str | None = None) -> Writer:
 
 
 def service_of(recipient: Recipient) -> MessageService:
-    from streams.paging.services import AppriseService  # Apprise is slow to import.
+    from streams.delivery.services import AppriseService  # Apprise is slow to import.
 
     return AppriseService(recipient.name, recipient.url.get_secret_value())
 

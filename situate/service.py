@@ -6,31 +6,31 @@ from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
 from typing import Self
 
+from situate.app.advice import advise
+from situate.app.health import find_troubles
+from situate.app.source_health import source_troubles
 from situate.messaging import messengers
 from situate.settings import Settings
 from situate.sources import source_duties
-from situate.troubles import find_troubles
 from situate.wiring import make_processor
 from store.db.database import Store
 from store.delivery import pages
 from store.intake import names
-from streams.alertmanager.api import Peers
-from streams.alertmanager.incoming import AlertMapping
-from streams.alertmanager.intake import Intake
-from streams.alertmanager.outgoing import Alertmanager
-from streams.alertmanager.reconciling import Reconciling
+from streams.delivery.channels import Channel, Webhook
+from streams.delivery.pager import Pager
+from streams.delivery.redelivery import Mending
 from streams.metrics import Metrics
 from streams.metrics.state import StateCollector
 from streams.outcome import Outcome
-from streams.paging.channels import Channel, Webhook
-from streams.paging.mending import Mending
-from streams.paging.pager import Pager
 from streams.records import Record
-from streams.runtime.destinations import Delivery, Destination
+from streams.runtime.destination import Delivery, Destination
 from streams.runtime.duties import Duty, Refits, Timers
 from streams.runtime.runtime import Runtime
-from streams.views.advice import advise
-from streams.views.sources import source_troubles
+from streams.sources.alertmanager.api import Peers
+from streams.sources.alertmanager.incoming import AlertMapping
+from streams.sources.alertmanager.intake import Intake
+from streams.sources.alertmanager.outgoing import Alertmanager
+from streams.sources.alertmanager.reconciling import Reconciling
 
 
 class _Observer(Metrics):

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from agent.decisions import Decision
 from agent.model.prototypes import CacheObserver
 from agent.modes.outlook import Outlook
-from store.queries.alarms.episodes import Shown
+from store.episodes.reading import Shown
 from store.queries.review import Answered
 from streams.records import RejectCause
 

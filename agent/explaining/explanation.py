@@ -8,10 +8,10 @@ from agent.decisions import Decision, Verdict
 from agent.encoding.hypervectors import Fact
 from agent.explaining.attribution import rivals
 from agent.judging.guards import Objection
-from agent.judging.ruled import Finding
-from agent.judging.rulings import EVERY_MODE
 from agent.model.thresholds import Threshold
 from agent.policy import Policy
+from agent.rulings.applying import Finding
+from agent.rulings.rulebook import EVERY_MODE
 
 _CAUSES = {
     "ruling": "This revision was made because a ruling began or ceased to cover it while ongoing.",

@@ -14,7 +14,7 @@ from agent.judging.guards import Objection, Scored, listed
 from agent.judging.memo import Memo
 from agent.judging.never_quiet import rules_of
 from agent.judging.strangeness import Strangeness
-from agent.judging.wording import says_no, says_yes
+from agent.judging.word_lists import says_no, says_yes
 from agent.model.field_marks import field_marks, reading, value_words
 from agent.model.model import Model
 from agent.model.thresholds import Threshold, allowed_misses, threshold

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from agent.faults import FAULT_FIELD, FAULT_RULE
 from agent.judging.terms import TermFinder
-from agent.judging.wording import says_yes
+from agent.judging.word_lists import says_yes
 from agent.policy import Policy
 from agent.reports import Report
 from agent.scopes import covers

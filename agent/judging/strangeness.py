@@ -11,7 +11,7 @@ from itertools import filterfalse
 
 from agent.judging.memo import Memo
 from agent.judging.terms import TermFinder
-from agent.judging.wording import ALARMING, FILLER, says_no, says_yes
+from agent.judging.word_lists import ALARMING, FILLER, says_no, says_yes
 from agent.model.field_marks import STEPS_TO_DOUBLE, reading, reading_marks, value_words
 from agent.model.vocabulary import Vocabulary
 from agent.values import Scalar, as_role

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from agent.canonical import digest, show_time
 from agent.events import Amendment, ModeChange
 from agent.modes.recurring import Recurring, recurring
+from agent.modes.series import Series
 from agent.modes.timeline import FOREVER, Span, Timeline, TimelineEvent
-from agent.modes.tracks.series import Series
 from agent.scopes import covering
 
 Remark = tuple[str | datetime, ...]

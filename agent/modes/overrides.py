@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from agent.events import Amendment
-from agent.modes.following import BY_RULE, Watch
+from agent.modes.signals import BY_RULE, Watch
 from agent.modes.timeline import Span, Timeline
 
 

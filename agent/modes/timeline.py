@@ -11,10 +11,10 @@ from rpds import HashTrieMap
 
 from agent.events import Amendment, Incident, ModeChange, Retraction
 from agent.kinds import kind_of
-from agent.modes.tracks.ordered import Ordered
-from agent.modes.tracks.series import Series, series_id
-from agent.modes.tracks.spans import FOREVER, INSTANT, ChangeState, Record, Span, TimelineEvent
-from agent.modes.tracks.track import Track
+from agent.modes.ordered import Ordered
+from agent.modes.series import Series, series_id
+from agent.modes.spans import FOREVER, INSTANT, ChangeState, Record, Span, TimelineEvent
+from agent.modes.track import Track
 from agent.scopes import covering
 
 __all__ = ["FOREVER", "ChangeState", "Span", "Stretch", "Timeline", "TimelineEvent"]

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from agent.canonical import show_time
-from agent.judging.rulings import RecordedRuling, Rulebook
 from agent.modes.timeline import Timeline
 from agent.report import Figures
 from agent.report.periods import Period, microseconds, mode_periods
+from agent.rulings.rulebook import RecordedRuling, Rulebook
 
 _DAY = timedelta(days=1)
 _RISE, _FEW_ALARMS = 3, 10

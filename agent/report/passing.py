@@ -7,19 +7,19 @@ from datetime import datetime
 import orjson
 import polars as pl
 
-from agent.alarms.episodes import Judged, rank_of
 from agent.decisions import Action, Verdict, likeliest
+from agent.episodes.episode import Judged, rank_of
 from agent.events import Incident
-from agent.judging.ruled import Ruler, Situation
-from agent.judging.rulings import Rulebook
-from agent.judging.surges import count_raises
-from agent.judging.triggers import triggers_until
 from agent.modes.revisions import trigger_at
 from agent.modes.timeline import Timeline
 from agent.policy import Policy
 from agent.report.alarms import fields_of, rows_of
 from agent.report.periods import microseconds, moment
 from agent.reports import Question
+from agent.rulings.applying import RulingJudge, Situation
+from agent.rulings.rulebook import Rulebook
+from agent.rulings.surges import count_raises
+from agent.rulings.triggers import triggers_until
 
 DECISIONS = pl.Schema({"alarm": pl.Int64, "at": pl.Int64, "in": pl.String, "action": pl.String})
 """Each decision's alarm, by its `alarm` column, with its time and mode. Revisions are in order."""
@@ -91,7 +91,7 @@ def _as_time(name: str) -> pl.Expr:
 class _Judge:
     def __init__(self, timeline: Timeline, rulebook: Rulebook, policy: Policy, clock: datetime):
         self._timeline, self._rulebook, self._clock = timeline, rulebook, clock
-        self._ruler = Ruler(rulebook, policy, None)
+        self._ruler = RulingJudge(rulebook, policy, None)
 
     def decisions(self, alarms: pl.DataFrame) -> Iterator[tuple[int, int, str, Action]]:
         names = ("time", "asset", "key", "text", "fields", "value", "stated_mode", "ongoing")

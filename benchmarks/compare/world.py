@@ -6,7 +6,7 @@ from agent.judging.judge import judge
 from agent.model.blocks import Example
 from agent.model.model import Model
 from benchmarks.compare.data import questions
-from situate.evaluation.metrics import macro_f1
+from situate.reports.evaluation.metrics import macro_f1
 
 _KINDS = 200
 _REVERSED = 0.15

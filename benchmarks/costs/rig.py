@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from store.db.database import Store
-from streams.processing.importing import learn
+from streams.processing.learning import learn
 from streams.processing.processor import Processor
 from streams.records import in_batches, read_record
-from streams.runtime.sources import replay
+from streams.runtime.source import replay
 
 TEXTS = ("pump offline", "suction valve shut", "seal spraying oil", "coupling guard broken")
 

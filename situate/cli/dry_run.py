@@ -11,8 +11,8 @@ from rich.text import Text
 
 from situate.cli.file_options import print_notes
 from situate.cli.output import plain_console, print_facts, printable
-from streams.files.reader import EventFile, Files
 from streams.records import Record
+from streams.sources.files.reader import EventFile, Files
 
 _ROWS_SHOWN = 5
 _BAD_ROWS_SHOWN = 5

@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
+from situate.app.files import Export, file_mapping, find_exports, open_exports
+from situate.app.layouts import Layouts, remember_at
 from situate.cli.output import printable, tell
-from situate.files import Export, file_mapping, find_exports, open_exports
-from situate.layouts import Layouts, remember_at
 from situate.settings import Settings, load_settings
 from situate.settings.files import FileSettings
-from streams.files.reader import Files
-from streams.files.roles.mapping import FileMapping, Purpose
+from streams.sources.files.reader import Files
+from streams.sources.files.roles.mapping import FileMapping, Purpose
 
 
 @dataclass(frozen=True)

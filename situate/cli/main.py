@@ -56,7 +56,7 @@ COMMANDS = {
         "search": "Find cases, incidents and notes by meaning.",
         "verify": "Check every fingerprint and seal.",
     },
-    "Take away": {
+    "Export": {
         "export": "Write cases, decisions, notes and more as CSV or JSON Lines.",
         "bundle": "Make or check an audit bundle for one decision.",
         "backup": "Copy the store to a file while it is in use.",

@@ -18,7 +18,7 @@ from situate.demo.feed import HISTORY_CASES, as_records, feed
 from situate.demo.plant import Plant, RawEvent, Report, mode_change
 from situate.demo.signals import state_signal
 from situate.demo.tags import AlarmSystem
-from streams.processing.importing import learn
+from streams.processing.learning import learn
 from streams.processing.processor import Processor
 
 SECOND, MINUTE, DAY = timedelta(seconds=1), timedelta(minutes=1), timedelta(days=1)

@@ -12,7 +12,7 @@ from pydantic_settings import (
     SettingsConfigDict,
 )
 
-from agent.alarms.episodes import REPEAT_WINDOW
+from agent.episodes.episode import REPEAT_WINDOW
 from agent.errors import SituateError
 from agent.events import describe
 from agent.limits import DEFAULT_CACHE_BYTES
@@ -20,7 +20,6 @@ from agent.policy import Policy
 from situate.settings.alerts import AlertSettings
 from situate.settings.embeddings import EmbeddingSettings
 from situate.settings.files import FileSettings
-from situate.settings.following import FollowedLogs
 from situate.settings.kafka import KafkaSettings
 from situate.settings.mode_rules import ModeRuleSettings
 from situate.settings.mqtt import MqttBrokers
@@ -28,6 +27,7 @@ from situate.settings.notify import NotifySettings
 from situate.settings.opcua import OpcUaSettings
 from situate.settings.server import ServerSettings
 from situate.settings.sources import SourceSettings
+from situate.settings.tail import FollowedLogs
 
 SETTINGS_FILE = Path("situate.toml")
 

@@ -4,7 +4,7 @@ from pathlib import PurePath
 
 from pydantic import BaseModel, Field
 
-from streams.files.roles.mapping import FileMapping, ZoneName, find_zone
+from streams.sources.files.roles.mapping import FileMapping, ZoneName, find_zone
 
 
 class FileSettings(BaseModel):

@@ -8,14 +8,14 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_va
 from agent.errors import SituateError
 from situate.settings.files import FileSettings
 from situate.settings.sources import SignedInSource
-from streams.files.roles.mapping import FileMapping
-from streams.mqtt.topics import Subscription, broker_address
+from streams.sources.files.roles.mapping import FileMapping
+from streams.sources.mqtt.topics import Subscription, broker_address
 
 if TYPE_CHECKING:
     import ssl
 
     from store.db.database import Store
-    from streams.runtime.sources import Source
+    from streams.runtime.source import Source
 
 
 def _as_section(topic: object) -> object:
@@ -44,8 +44,8 @@ class MqttSettings(SignedInSource):
 
     def build(self, site: FileSettings, store: "Store") -> "Source":
         with self.needing("mqtt"):
-            from streams.mqtt.connection import Broker
-            from streams.mqtt.source import MqttSource
+            from streams.sources.mqtt.connection import Broker
+            from streams.sources.mqtt.source import MqttSource
 
         address = broker_address(self.url)
         tls = self._tls() if address.tls else None

@@ -14,9 +14,9 @@ from pydantic import (
     model_validator,
 )
 
-from agent.alarms.messages import INTERVAL, REMIND_AFTER
-from agent.alarms.telling.routes import Route
 from agent.canonical import digest
+from agent.messages.routes import Route
+from agent.messages.timing import INTERVAL, REMIND_AFTER
 from agent.policy import CommaSeparated
 from agent.values import Scope
 from situate.settings.alerts import split_addresses

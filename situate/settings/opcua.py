@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field, SecretStr
 from agent.policy import Policy
 from situate.settings.files import FileSettings
 from situate.settings.sources import SignedInSource
-from streams.opcua.access import Access
-from streams.opcua.selection import Selection
+from streams.sources.opcua.access import Access
+from streams.sources.opcua.selection import Selection
 
 if TYPE_CHECKING:
     from store.db.database import Store
-    from streams.runtime.sources import Source
+    from streams.runtime.source import Source
 
 
 class OpcUaServer(SignedInSource, Selection, Access):
@@ -22,7 +22,7 @@ class OpcUaServer(SignedInSource, Selection, Access):
 
     def build(self, site: FileSettings, store: "Store") -> "Source":
         with self.needing("opcua"):
-            from streams.opcua.source import OpcUaSource
+            from streams.sources.opcua.source import OpcUaSource
         expects_news = self.silent_seconds is not None
         policy = Policy(**{name: value for name, value in site if name in Policy.model_fields})
         return OpcUaSource(self.name, self.access(), self, store, policy, expects_news=expects_news)

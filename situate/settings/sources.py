@@ -20,7 +20,7 @@ from situate.settings.files import FileSettings
 
 if TYPE_CHECKING:  # Reading the settings must not wait for these to load.
     from store.db.database import Store
-    from streams.runtime.sources import Source
+    from streams.runtime.source import Source
 
 _YEAR = 365 * 86_400
 

@@ -4,7 +4,7 @@ from fastapi import HTTPException, Request
 
 from situate.web.backend import Backend
 from situate.web.bodies import read_body
-from streams.alertmanager.incoming import oversize
+from streams.sources.alertmanager.incoming import oversize
 
 
 async def read_alert_group(request: Request, backend: Backend) -> bytes:

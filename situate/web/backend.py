@@ -10,16 +10,16 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from orjson import OPT_UTC_Z, dumps
 
 from agent.priority_choice import EVERY_LEVEL, Levels
+from situate.app.held_quiet import HeldQuiet
 from situate.embedding import open_search
 from situate.service import Service
 from situate.web.access import Caller, Tokens
 from situate.web.asset_tree import AssetTree
-from situate.web.uploads.desk import Desk
+from situate.web.uploads.registry import UploadRegistry
 from store.audit.auditor import Auditor
-from store.queries.alarms.similar_notes import SimilarNotes
 from store.queries.review_queue import Waiting, queue_at
+from store.queries.similar_notes import SimilarNotes
 from streams.processing.batcher import Batcher
-from streams.views.held_quiet import HeldQuiet
 
 
 class Backend:
@@ -32,7 +32,7 @@ class Backend:
         )
         self.tokens = Tokens(self.settings.tokens)
         self.batcher = Batcher(self.processor.commit, self.processor.complete)
-        self.uploads = Desk(service)
+        self.uploads = UploadRegistry(service)
         self.stopping = threading.Event()
         """Set to end the live streams, which would otherwise keep the server from stopping."""
         self._start_afresh()

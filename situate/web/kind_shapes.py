@@ -6,10 +6,10 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from agent.coverage import Coverage
-from agent.judging.standing import RulingState
 from agent.priorities import Priority
+from agent.rulings.standing import RulingState
+from situate.app.ruling_trial import Effect
 from situate.web import shapes
-from streams.views.ruling_trial import Effect
 
 
 class Ruling(BaseModel):

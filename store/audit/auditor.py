@@ -13,13 +13,13 @@ from agent.errors import SituateError
 from agent.explaining.attribution import Groups, attribute, gathered, precedents
 from agent.explaining.explanation import CaseShare, Explanation
 from agent.judging.judge import judge, objections, threshold_of
-from agent.judging.ruled import Ruler, Situation
-from agent.judging.rulings import Rulebook
 from agent.model.fit import SAME_MODE
 from agent.model.model import Model
 from agent.policy import Policy
 from agent.redaction import redacted_kind
 from agent.reports import Question
+from agent.rulings.applying import RulingJudge, Situation
+from agent.rulings.rulebook import Rulebook
 from store.audit.history import say_redaction
 from store.audit.rulings import recompute_rulings
 from store.db.database import Connection, Store
@@ -128,7 +128,7 @@ class Auditor:
             explanation.thresholds = {m: threshold_of(model, m) for m in explanation.quiet_margins}
             others = [mode for mode in model.modes() if mode != question.mode]
             verdicts = judge(model, [question._replace(mode=mode) for mode in others])
-            ruler = Ruler(rulebook, policy, model)
+            ruler = RulingJudge(rulebook, policy, model)
             then = Situation.of(stored.incident, decision.time)
             explanation.other_modes = {
                 mode: ruler.verdict(question._replace(mode=mode), then, own)

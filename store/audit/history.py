@@ -7,8 +7,8 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, select
 
 from agent.decisions import Decision
+from agent.modes.series import series_id
 from agent.modes.timeline import Span, Timeline
-from agent.modes.tracks.series import series_id
 from agent.values import as_time
 from store.db.packing import from_json
 from store.db.schema import decisions, incidents, ledger

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from agent.decisions import Verdict
-from agent.judging.ruled import Finding, Ruler, Situation
-from agent.judging.rulings import Rulebook
 from agent.model.model import Model
 from agent.policy import Policy
+from agent.rulings.applying import Finding, RulingJudge, Situation
+from agent.rulings.rulebook import Rulebook
 from store.audit.history import change_then
 from store.db.database import Connection
 from store.journal.decisions import StoredDecision, loud_answers
@@ -37,7 +37,7 @@ def recompute_rulings(
     answer = answers.get(stored.number)
     situation = Situation.of(stored.incident, decision.time, span.stated_end if span else None)
     situation = situation.deciding(decision.cause, decision.decided_at, answer)
-    ruler = Ruler(rulebook, policy, model)
+    ruler = RulingJudge(rulebook, policy, model)
     findings = list(
         dict.fromkeys(filter(None, ruler.findings(stored.question, situation).values()))
     )

@@ -300,7 +300,7 @@ blocks = Table(
 
 # The remaining tables hold working state.
 
-# All but `due` and `latest` are the fields of `agent.alarms.episodes.Episode`, in order.
+# All but `due` and `latest` are the fields of `agent.episodes.episode.Episode`, in order.
 episodes = Table(
     "episodes",
     metadata,
@@ -367,7 +367,7 @@ signals = Table(
     Column("scope", Key, primary_key=True),
     Column("rule", Text),  # The rule's fingerprint, while a mode or an incident rests on it.
     Column("due", Time),  # When it will have settled or gone stale.
-    Column("state", Text, nullable=False),  # An `agent.modes.following.Watch`, as JSON.
+    Column("state", Text, nullable=False),  # An `agent.modes.signals.Watch`, as JSON.
     _partial("signals_due", "due", where="due IS NOT NULL"),
     _partial("signals_by_rule", "rule", where="rule IS NOT NULL"),
 )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, text, update
 
-from agent.alarms.firings import AlertHistory
+from agent.episodes.firings import AlertHistory
 from store.db.schema import alerts, clears, decisions, incidents, ongoing, rejects, seals, stamp
 from store.db.sql import among, insert_new_rows
 from store.journal.decisions import STORED_DECISIONS, read_stored

@@ -3,13 +3,13 @@
 import orjson
 from sqlalchemy import Connection, exists, func, select, update
 
-from agent.alarms.paging import Page
+from agent.messages.pages import Page
 from store.db.packing import from_json
 from store.db.schema import cursors, decisions, head, incidents, ongoing, outbox, pages, seals
 from store.db.sql import among
+from store.episodes.untold import IS_TOLD
 from store.journal.decisions import DECISIONS, IS_LATEST, read_decision
 from store.journal.ongoing import IS_OPEN
-from store.journal.standing import IS_TOLD
 
 _MOST_BATCHES_BEHIND = 200
 _c, _d, _i, _o, _p = cursors.c, decisions.c, incidents.c, outbox.c, pages.c

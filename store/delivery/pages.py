@@ -18,14 +18,14 @@ from sqlalchemy import (
     update,
 )
 
-from agent.alarms.paging import IncidentState, Page
-from agent.alarms.queue import Lane
+from agent.messages.page_queue import Lane
+from agent.messages.pages import IncidentState, Page
 from store.db.packing import from_json
 from store.db.schema import cursors, decisions, incidents, ongoing, pages, seals
 from store.db.sql import AnyRow, among, insert_new_rows
+from store.episodes.untold import IS_TOLD
 from store.journal.decisions import DECISIONS, IS_LATEST, read_decision
 from store.journal.ongoing import IS_OPEN
-from store.journal.standing import IS_TOLD
 
 _INHERITED_SECONDS = 86_400
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, select, update
 
-from agent.alarms.episodes import DAY, Rank
-from agent.alarms.messages import Sent
-from agent.alarms.telling.routes import Place, Route
+from agent.episodes.episode import DAY, Rank
+from agent.messages.routes import Place, Route
+from agent.messages.timing import Sent
 from store.db.schema import episodes, news, recipients
 from store.db.sql import AnyRow, among, insert_new_rows
-from store.journal.episodes import last_news
+from store.episodes.tracking import last_news
 
 _r = recipients.c
 _PLACE = select(recipients).where(_r.name == bindparam("name"))

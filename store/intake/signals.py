@@ -6,7 +6,7 @@ from datetime import datetime
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, bindparam, delete, not_, select, union_all
 
-from agent.modes.following import Watch
+from agent.modes.signals import Watch
 from store.db.schema import signals, stamp
 from store.db.sql import among, insert_rows
 

@@ -7,12 +7,12 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, or_, select
 
 from agent.coverage import sighting
-from agent.judging.covering import PastAlarm
-from agent.judging.rulings import Rulebook
-from agent.judging.surges import Tally
 from agent.kinds import kind_of
 from agent.policy import Policy
 from agent.redaction import redacted_kind
+from agent.rulings.covering import PastAlarm
+from agent.rulings.rulebook import Rulebook
+from agent.rulings.surges import Tally
 from store.db.packing import from_json
 from store.db.schema import (
     decisions,

@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from agent.events import Amendment, ModeChange, Retraction
+from agent.modes.spans import RULES, ChangeUnderFirstRules, depends_on_rules
 from agent.modes.timeline import TimelineEvent
-from agent.modes.tracks.spans import RULES, ChangeUnderFirstRules, depends_on_rules
 from store.db.packing import as_json, from_json
 from store.db.schema import ledger, stamp
 from store.db.sql import among

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from agent.coverage import Coverage
 from agent.events import Retraction
-from agent.judging.rulings import RecordedRuling, Rulebook, Surge
+from agent.rulings.rulebook import RecordedRuling, Rulebook, Surge
 from agent.values import as_time
 from store.db.head import Head
 from store.db.packing import as_json, from_json

@@ -3,8 +3,8 @@
 import logging
 from typing import NamedTuple
 
-from agent.judging.rulings import Rulebook
 from agent.modes.timeline import Timeline
+from agent.rulings.rulebook import Rulebook
 from store.db.database import Connection, Store
 from store.db.head import Head
 from store.journal.seals import has_seal

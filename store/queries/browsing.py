@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from agent.decisions import Decision
-from agent.modes.tracks.series import series_id
+from agent.modes.series import series_id
 from store.db.head import Head
 from store.db.priorities import urgency_of
 from store.db.schema import decisions, incidents, ledger, ongoing

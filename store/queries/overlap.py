@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from agent.alarms.twins import ZONES_DIFFER, Alarm, are_twins
+from agent.episodes.twins import ZONES_DIFFER, Alarm, are_twins
 from agent.events import Incident
 from agent.modes.timeline import FOREVER
 from store.db.packing import from_json

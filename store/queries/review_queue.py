@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, case, select
 
 from agent.decisions import Decision
-from agent.judging.ruled import Ruler, Situation
-from agent.judging.rulings import RecordedRuling, Rulebook
-from agent.judging.standing import ruling_state
 from agent.kinds import kind_of
 from agent.policy import Policy
 from agent.priority_choice import Levels
 from agent.reports import Question
+from agent.rulings.applying import RulingJudge, Situation
+from agent.rulings.rulebook import RecordedRuling, Rulebook
+from agent.rulings.standing import ruling_state
 from store.db.database import Store
 from store.db.head import Head
 from store.db.packing import from_json
@@ -147,7 +147,7 @@ def _ruled_by(
     rulings: frozenset[RecordedRuling], policy: Policy, now: datetime
 ) -> Callable[..., bool]:
     rulebook = Rulebook().after(rulings)
-    ruler = Ruler(rulebook, policy, None)
+    ruler = RulingJudge(rulebook, policy, None)
 
     @lru_cache(maxsize=4096)
     def is_ruled(

@@ -6,13 +6,13 @@ from statistics import median
 
 from prometheus_client.core import Metric
 
-from agent.alarms.episodes import DAY
+from agent.episodes.episode import DAY
 from agent.report.floods import floods_in
 from agent.report.periods import SLOT, microseconds, moment
 from store.db.database import Connection
 from store.delivery.recipients import Health
-from store.queries.alarms import alarm_load
-from store.queries.alarms.episodes import open_episodes
+from store.episodes import load as alarm_load
+from store.episodes.reading import open_episodes
 from streams.metrics.families import family
 from streams.processing.processor import Processor
 

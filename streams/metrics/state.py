@@ -8,12 +8,13 @@ from datetime import datetime, timedelta
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
-from agent.judging.rulings import Rulebook
-from agent.judging.standing import ruling_state
 from agent.modes.advisor import Advice
 from agent.modes.timeline import Timeline
+from agent.rulings.rulebook import Rulebook
+from agent.rulings.standing import ruling_state
 from store.db.head import Head
-from store.delivery import alerts, outbox, pages, recipients, sources
+from store.delivery import alerts, outbox, pages, recipients
+from store.delivery import source_states as sources
 from store.queries import tallies
 from streams.metrics.accuracy import learning
 from streams.metrics.alarms import alarms, messages

@@ -17,10 +17,10 @@ from store.journal.ongoing import still_open
 from store.ledger import cases
 from store.ledger.cases import CaseHistory
 from store.ledger.entries import Entry
-from streams.processing.alarms.notes import take_carried_notes
 from streams.processing.batch import Batch
 from streams.processing.cases import add_cases, case_entry, retraction_entry
 from streams.processing.deciding import Decider, PendingDecision
+from streams.processing.notes import take_carried_notes
 from streams.records import Record
 
 _NEEDS_A_SECOND = (

@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from agent import limits
-from agent.alarms.episodes import REPEAT_WINDOW, News
+from agent.episodes.episode import REPEAT_WINDOW, News
 from agent.events import Incident
 from agent.faults import Origin
-from agent.judging.rulings import Rulebook
 from agent.modes.timeline import Timeline
+from agent.rulings.rulebook import Rulebook
 from agent.values import clean
 from store.db.database import Connection, NeedsLock
 from store.db.head import Head
 from store.delivery import outbox
+from store.episodes.tracking import add_news
 from store.intake import names
 from store.intake.rejects import NewReject, keep
-from store.journal.episodes import add_news
 from store.journal.imports import Import
 from store.journal.seals import Seal
 from store.journal.turns import Turn, committing_at_once

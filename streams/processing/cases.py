@@ -11,7 +11,7 @@ from store.ledger.cases import CaseHistory
 from store.ledger.changes import signature
 from store.ledger.entries import Entry, read_entries
 from streams.processing.batch import Batch
-from streams.processing.keeping.erased import unredacted_cases
+from streams.processing.erased import unredacted_cases
 from streams.processing.rejudging import moved_case
 from streams.records import Record
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from agent.alarms.episodes import set_back
 from agent.episodes.clocks import SLACK, believed_times, redated
+from agent.episodes.episode import set_back
 from agent.events import Clear, Incident
 from agent.modes.revisions import trigger_at
+from store.episodes.tracking import Loaded
 from store.intake.waiting import first_deliveries, unseen
 from store.journal import dating, forecast, ongoing
 from store.journal.decisions import latest_in_pages
-from store.journal.episodes import Loaded
 from streams.processing.batch import Batch
 from streams.processing.deciding import Decider, PendingDecision
 from streams.records import Record

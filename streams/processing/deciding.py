@@ -5,17 +5,17 @@ from agent.decisions import Decision, Verdict, likeliest
 from agent.events import Incident
 from agent.judging.judge import judge
 from agent.judging.never_quiet import rules_of
-from agent.judging.ruled import Ruler, Situation
 from agent.modes.revisions import Trigger
 from agent.policy import Policy
 from agent.priorities import Priority, priority_of
 from agent.reports import Question
+from agent.rulings.applying import RulingJudge, Situation
 from agent.words import split_words
 from store.journal.decisions import StoredDecision, loud_answers
 from store.journal.kinds import kind_id
 from store.journal.seals import Seal, policy_row
 from streams.processing.batch import Batch
-from streams.processing.keeping.erased import keep_redacted_loud
+from streams.processing.erased import keep_redacted_loud
 from streams.processing.learner import Learner
 from streams.processing.surges import note_raises
 
@@ -69,7 +69,7 @@ class Decider:
         }
         revised = {one.number for one in ruled.values() if one.revision}
         answers = loud_answers(batch.connection, revised, batch.head.size, self.policy.quiet_labels)
-        ruler = Ruler(batch.rulebook, self.policy, model)
+        ruler = RulingJudge(batch.rulebook, self.policy, model)
         for row, (number, incident, _, _, trigger, _) in ruled.items():
             span = batch.timeline.span(trigger.change) if trigger.change else None
             ends = span.stated_end if span else None

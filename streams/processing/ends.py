@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from datetime import datetime
 
-from agent.judging.triggers import triggers_until
 from agent.modes.revisions import trigger_at
 from agent.modes.timeline import FOREVER
+from agent.rulings.triggers import triggers_until
 from store.journal import ongoing
 from store.journal.decisions import StoredDecision, latest_in_pages
 from streams.processing.batch import Batch

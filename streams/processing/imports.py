@@ -8,23 +8,23 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import get_args
 
-from agent.alarms.tracking import Cleared
 from agent.decisions import likeliest
+from agent.episodes.tracking import Cleared
 from agent.errors import SituateError
 from agent.events import Amendment, Clear, Incident, ModeChange, Retraction
 from agent.modes.revisions import trigger_at
+from store.episodes.recounting import UntoldEpisodes, uncount_arrivals
+from store.episodes.tracking import Loaded
 from store.intake import names
 from store.journal import imports, ongoing, withdrawn
 from store.journal.decisions import StoredDecision, latest_in_pages, revisions_of
-from store.journal.episodes import Loaded
 from store.journal.kinds import count_arrivals
-from store.journal.recounting import UntoldEpisodes, uncount_arrivals
 from store.journal.withdrawn import Name
 from streams.outcome import Outcome
 from streams.processing import ends
-from streams.processing.alarms.episodes import Episodes
 from streams.processing.batch import Batch
 from streams.processing.deciding import Decider
+from streams.processing.episodes import Episodes
 from streams.processing.rejudging import correct, edit_timeline
 from streams.processing.rulings import judge_again
 from streams.records import Record, event_record

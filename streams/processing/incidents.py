@@ -6,8 +6,8 @@ from typing import NamedTuple
 from agent.decisions import likeliest
 from agent.episodes.clocks import as_sent
 from agent.events import Clear, Incident
-from agent.judging.triggers import triggers_until
 from agent.modes.revisions import trigger_at
+from agent.rulings.triggers import triggers_until
 from store.intake import names
 from store.intake.waiting import first_deliveries
 from store.journal import ongoing
@@ -17,7 +17,7 @@ from store.journal.seals import Seal
 from streams.processing import ends, imports
 from streams.processing.batch import Batch
 from streams.processing.deciding import Decider, PendingDecision
-from streams.processing.keeping.erased import pass_over_incidents
+from streams.processing.erased import pass_over_incidents
 from streams.records import Record
 
 

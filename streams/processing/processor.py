@@ -7,13 +7,11 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Literal, NamedTuple
 
-from agent.alarms.episodes import REPEAT_WINDOW
 from agent.decisions import Verdict
 from agent.encoding.encoder import Spec
+from agent.episodes.episode import REPEAT_WINDOW
 from agent.events import Clear, Incident
 from agent.judging.judge import judge, threshold_of
-from agent.judging.ruled import Ruler, Situation
-from agent.judging.rulings import Rulebook
 from agent.limits import DEFAULT_CACHE_BYTES
 from agent.model.model import Model
 from agent.modes.signal_rules import ModeRule, ModeRules
@@ -21,11 +19,13 @@ from agent.modes.timeline import Timeline
 from agent.policy import Policy
 from agent.progress import Progress, no_progress
 from agent.reports import Question
+from agent.rulings.applying import RulingJudge, Situation
+from agent.rulings.rulebook import Rulebook
 from store.db.database import Connection, NeedsLock, Store
 from store.db.head import Head
+from store.episodes.untold import recent_and_untold
 from store.journal.imports import Import
 from store.journal.overdue import any_overdue, decided_after, take_overdue
-from store.journal.standing import recent_and_untold
 from store.journal.turns import began_since
 from store.models.embeddings import Loader
 from store.models.known import Known, LedgerReader
@@ -34,11 +34,11 @@ from streams.outcome import Observer, Outcome
 from streams.processing.batch import DAWN, Batch
 from streams.processing.clocks import is_ahead
 from streams.processing.deciding import Decider
-from streams.processing.keeping.missed import judge_missed
 from streams.processing.learner import Learner
+from streams.processing.missed import judge_missed
 from streams.processing.rejudging import SLICE, revise
 from streams.processing.side_by_side import changes_between, may_share, reserve
-from streams.processing.signals.following import has_work
+from streams.processing.signals import has_work
 from streams.processing.steps import Steps
 from streams.processing.unread import report_unread
 from streams.records import Record
@@ -255,7 +255,7 @@ class Processor:
     def what_if(self, asked: Sequence[tuple[Question, Situation]]) -> list[Verdict]:
         """Return what today's model and rulings would say, without recording any decision."""
         with self.view() as view:
-            ruler = Ruler(view.rulebook, self.policy, view.model)
+            ruler = RulingJudge(view.rulebook, self.policy, view.model)
             verdicts = judge(view.model, [question for question, _ in asked])
             return [ruler.verdict(*one, own) for one, own in zip(asked, verdicts, strict=True)]
 

@@ -5,12 +5,12 @@ from datetime import datetime
 
 from agent.decisions import likeliest
 from agent.events import Incident, ModeChange, Retraction
-from agent.judging.triggers import triggers_until
 from agent.modes.revisions import Hindsight, last_instant, trigger_at
+from agent.modes.series import problem_with
 from agent.modes.stretches import Stretches
 from agent.modes.timeline import Timeline, TimelineEvent
-from agent.modes.tracks.series import problem_with
 from agent.policy import Policy
+from agent.rulings.triggers import triggers_until
 from store.intake.waiting import first_deliveries
 from store.journal import ongoing
 from store.journal.covering import outstaying

@@ -6,12 +6,12 @@ from difflib import get_close_matches
 
 from agent.coverage import Coverage
 from agent.events import Retraction, Ruling, Shelving
-from agent.judging.covering import bounded_later, coverage_for
-from agent.judging.ruled import as_entry, never_quiet_entries
-from agent.judging.rulings import EVERY_MODE, RecordedRuling, Rulebook
-from agent.judging.standing import still_applying
 from agent.modes.revisions import trigger_at
 from agent.policy import Policy
+from agent.rulings.applying import as_entry, never_quiet_entries
+from agent.rulings.covering import bounded_later, coverage_for
+from agent.rulings.rulebook import EVERY_MODE, RecordedRuling, Rulebook
+from agent.rulings.standing import still_applying
 from store.db.database import Connection
 from store.journal.covering import histories
 from store.journal.decisions import latest_in_pages

@@ -10,10 +10,10 @@ from datetime import datetime
 
 from agent.episodes.ends import Ends
 from agent.events import Clear, Incident
-from agent.judging.rulings import Rulebook
-from agent.judging.triggers import triggers_until
 from agent.modes.revisions import trigger_at
 from agent.modes.timeline import Timeline
+from agent.rulings.rulebook import Rulebook
+from agent.rulings.triggers import triggers_until
 from store.db.database import NeedsLock
 from store.intake.waiting import unseen
 from store.journal import forecast

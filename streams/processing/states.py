@@ -14,10 +14,10 @@ from agent.events import (
 )
 from agent.modes.outlook import Outlook, change_of, outlook, scope_state, what_changed
 from agent.modes.timeline import Timeline, TimelineEvent
+from store.episodes.reading import Shown, episode
 from store.ledger import cases
-from store.queries.alarms.episodes import Shown, episode
 from store.queries.review import Answered, answered
-from streams.processing.alarms.acknowledging import episode_meant
+from streams.processing.acknowledging import episode_meant
 from streams.processing.batch import Batch
 
 _NOTHING = "nothing"

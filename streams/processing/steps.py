@@ -25,18 +25,18 @@ from agent.modes.signal_rules import ModeRules
 from agent.modes.timeline import Timeline
 from agent.policy import Policy
 from streams.processing import clocks, imports
-from streams.processing.alarms.acknowledging import take_acknowledgements
-from streams.processing.alarms.episodes import Episodes
-from streams.processing.alarms.notes import take_carried_notes, take_notes, take_waiting_notes
-from streams.processing.alarms.standing import reopen_confirmed, tell_standing
+from streams.processing.acknowledging import take_acknowledgements
 from streams.processing.answers import take_labels, take_waiting_labels
 from streams.processing.batch import Batch
 from streams.processing.cases import take_cases, take_retractions
 from streams.processing.deciding import Decider
+from streams.processing.episodes import Episodes
 from streams.processing.incidents import IncomingIncident, take_clears, take_incidents
+from streams.processing.notes import take_carried_notes, take_notes, take_waiting_notes
 from streams.processing.rejudging import correct, edit_timeline, move_clock, revise
 from streams.processing.rulings import bound_old_rulings, judge_again, take_rulings
-from streams.processing.signals.following import follow_signals
+from streams.processing.signals import follow_signals
+from streams.processing.standing import reopen_confirmed, tell_standing
 from streams.processing.submissions import take_checked
 from streams.records import Record
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from agent.judging.surges import count_raises
+from agent.rulings.surges import count_raises
 from store.journal.covering import read_tally, write_tally
 from store.ledger.rulings import surge_entry
 from streams.processing.batch import Batch

@@ -8,7 +8,7 @@ from math import inf
 
 from agent.errors import SituateError
 from store.delivery import leases, outbox
-from streams.processing.importing import IMPORTING
+from streams.processing.learning import IMPORTING
 from streams.processing.processor import Processor
 
 _OUTBOX_KEPT = timedelta(days=1)

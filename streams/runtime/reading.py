@@ -12,14 +12,14 @@ from agent.faults import Origin, Watched, gap
 from agent.modes.signal_rules import shown
 from agent.values import clean
 from store.db.database import Connection, StoreUnavailable
-from store.delivery import sources
-from store.delivery.sources import Turn
+from store.delivery import source_states as sources
+from store.delivery.source_states import Turn
 from store.intake.standing import latest_clears
 from streams.processing.batch import Batch
 from streams.processing.processor import Processor
 from streams.records import Record, coming_from, event_record
 from streams.runtime.duties import Duty, why
-from streams.runtime.sources import WAIT_SECONDS, Reading, Source
+from streams.runtime.source import WAIT_SECONDS, Reading, Source
 
 log = logging.getLogger(__name__)
 

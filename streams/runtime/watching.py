@@ -12,7 +12,7 @@ from agent.errors import SituateError
 from agent.events import Clear, Event, Signal
 from agent.faults import SourceState, source_key, unread_key
 from store.db.database import Connection
-from store.delivery import sources
+from store.delivery import source_states as sources
 from streams.processing.batch import Batch
 from streams.processing.processor import Processor
 from streams.records import event_record

@@ -8,13 +8,13 @@ from pathlib import Path
 import httpx
 import pytest
 
-from agent.alarms.telling.routes import Route
 from agent.errors import SituateError
+from agent.messages.routes import Route
 from situate.service import Service
 from situate.settings import load_settings
 from situate.web.server import running
+from tests.streams.delivery.test_services import address
 from tests.streams.metrics.test_metrics import Scrape
-from tests.streams.paging.test_services import address
 from tests.support.commands import answer, answers, situate
 from tests.support.live import incident, on_both, send
 from tests.support.logs import whole_log

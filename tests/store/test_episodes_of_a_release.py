@@ -3,8 +3,8 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 from store.db.database import Store
+from store.episodes.reading import news_after, open_episodes
 from store.journal.decisions import DecisionFilter, all_stored
-from store.queries.alarms.episodes import news_after, open_episodes
 from tests.support.releases import RELEASES, unpack
 
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streams.arrival import arrived_at
-from streams.files.roles.mapping import FileMapping
-from streams.files.times import AmbiguousTime, TimeReader
+from streams.sources.files.roles.mapping import FileMapping
+from streams.sources.files.times import AmbiguousTime, TimeReader
 
 BERLIN = "Europe/Berlin"
 CLOCKS_GO_BACK = datetime(2026, 10, 25, 1, tzinfo=UTC)

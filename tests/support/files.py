@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from agent.errors import SituateError
-from streams.files.reader import open_file
-from streams.files.roles.mapping import FileMapping
+from streams.sources.files.reader import open_file
+from streams.sources.files.roles.mapping import FileMapping
 
 
 def write(content, name="t.csv"):

@@ -8,10 +8,10 @@ from agent.events import Clear, Incident, parse_event
 from store.db import schema
 from store.journal.withdrawn import COUNTS
 from store.queries.kinds import daily_counts, kind_counts
-from streams.files.formats.spool import Spool
-from streams.files.history import take_history
-from streams.files.reader import open_file
 from streams.processing.processor import Processor
+from streams.sources.files.formats.spool import Spool
+from streams.sources.files.history import take_history
+from streams.sources.files.reader import open_file
 from tests.support.site import PUMP, UNIT, at
 
 TAGS = {"P1": "pump offline", "S1": "seal spraying oil", "L1": "lamp test done"}

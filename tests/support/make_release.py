@@ -30,8 +30,8 @@ from store.audit.copying import back_up
 from store.db.database import Store
 from store.db.schema import outbox
 from store.journal.decisions import DecisionFilter, find_decisions
-from store.keeping import pruning, redacting
-from streams.processing.importing import learn
+from store.retention import pruning, redacting
+from streams.processing.learning import learn
 from streams.processing.processor import Processor
 
 UNIT = "plant1/unit2"

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 from agent.policy import Policy
 from store.audit.auditor import Auditor
 from store.journal.decisions import DecisionFilter, find_decisions
-from streams.processing.importing import learn
+from streams.processing.learning import learn
 from streams.processing.processor import Processor
 from streams.records import read_record
-from streams.runtime.sources import replay
+from streams.runtime.source import replay
 
 PUMP, UNIT = "works/east/pump1", "works/east"
 STOPPED = ("pump offline", "suction valve shut", "discharge pressure zero")

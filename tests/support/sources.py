@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from sqlalchemy import select
 
 from agent.faults import Watched
+from situate.app.source_health import source_views
 from store.db.schema import incidents, ongoing
 from store.intake.rejects import waiting_rejects
 from store.journal.ongoing import IS_OPEN
 from streams.runtime.reading import SourceReader
-from streams.views.sources import source_views
 
 UNREAD = "Situate cannot use this from "
 

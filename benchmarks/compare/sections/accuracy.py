@@ -8,10 +8,10 @@ from benchmarks.compare.data import real_cases, split, table_policy
 from benchmarks.compare.page import Run, Section, Target, table
 from benchmarks.compare.peers import SCIKIT_LEARN, ScikitLearn, Torchhd
 from benchmarks.tables import TABLES, load_table
-from situate.evaluation.backtest import Trial
-from situate.evaluation.history import History
-from situate.evaluation.metrics import Figures, macro_f1
-from situate.evaluation.wording import percent, share, span
+from situate.reports.evaluation.backtest import Trial
+from situate.reports.evaluation.history import History
+from situate.reports.evaluation.metrics import Figures, macro_f1
+from situate.reports.evaluation.sentences import percent, share, span
 from streams.records import read_record
 
 _TO_SILENCE = {

@@ -16,7 +16,7 @@ from agent.reports import Report
 from benchmarks.compare.page import Run, Section, Target, duration, table
 from benchmarks.measure import best_time
 from store.db.database import Store
-from streams.processing.importing import learn
+from streams.processing.learning import learn
 from streams.processing.processor import Processor
 from streams.records import read_record
 

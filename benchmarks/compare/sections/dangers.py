@@ -14,7 +14,7 @@ from agent.reports import Question
 from benchmarks.compare.data import Fitted, encode, questions, real_cases, split, table_policy
 from benchmarks.compare.page import Run, Section, Target, table
 from benchmarks.tables import DATA, TABLES
-from situate.evaluation.wording import percent
+from situate.reports.evaluation.sentences import percent
 
 _PHRASES = Path(__file__).parents[2] / "danger_phrases.txt"
 _REPORTS_FOR_EACH = 5

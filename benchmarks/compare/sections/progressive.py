@@ -8,7 +8,7 @@ from benchmarks.compare.page import Run, Section, Target
 from benchmarks.compare.peers import River, VowpalWabbit
 from benchmarks.compare.sections.accuracy import scoreboard, silence, trial
 from benchmarks.tables import TABLES
-from situate.evaluation.metrics import macro_f1
+from situate.reports.evaluation.metrics import macro_f1
 
 
 def measure(run: Run) -> Section:

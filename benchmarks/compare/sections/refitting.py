@@ -14,7 +14,7 @@ from benchmarks.compare.commands import strikes
 from benchmarks.compare.data import table_policy
 from benchmarks.compare.page import Run, Section, Target, duration, table
 from store.db.database import Store
-from streams.processing.importing import learn
+from streams.processing.learning import learn
 from streams.processing.processor import Processor
 from streams.records import Record, read_record
 

@@ -9,8 +9,8 @@ from agent.reports import Question
 from benchmarks.compare.data import Fitted, encode, real_cases, split, table_policy
 from benchmarks.compare.page import Run, Section, table
 from benchmarks.compare.world import World
-from situate.evaluation.metrics import Figures, TrialResult, scores
-from situate.evaluation.wording import percent
+from situate.reports.evaluation.metrics import Figures, TrialResult, scores
+from situate.reports.evaluation.sentences import percent
 
 _DOUBTS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
 

@@ -6,7 +6,7 @@ import click
 
 from agent.errors import SituateError
 from situate.settings.kafka import KafkaSettings
-from streams.kafka.cluster import Cluster, Login, Topics, tls_context
+from streams.sources.kafka.cluster import Cluster, Login, Topics, tls_context
 
 broker_option = click.option(
     "--broker", metavar="HOST:PORT", help=KafkaSettings.model_fields["broker"].description

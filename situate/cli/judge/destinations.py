@@ -5,11 +5,11 @@ import click
 
 from agent.canonical import show_time
 from agent.errors import SituateError
+from situate.app.health import find_troubles
 from situate.cli.options import json_option, store_options
 from situate.cli.output import clipped, counted, print_json, printable, tell
 from situate.messaging import service_of, writer
 from situate.settings import Settings
-from situate.troubles import find_troubles
 from store.db.database import NoStore, Store
 from store.delivery import leases, outbox, recipients
 from store.delivery.alerts import OpenAlert

@@ -10,23 +10,23 @@ from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
+from situate.app.files import open_outages
 from situate.cli.file_options import FileFlags, print_notes
 from situate.cli.output import tell
 from situate.cli.settings_file import save_mapping
-from situate.files import open_outages
 from situate.settings import Settings
-from situate.settings.following import FollowSettings
+from situate.settings.tail import FollowSettings
 from situate.wiring import make_processor
 from store.db.database import Store
-from store.delivery import sources
-from streams.files.reader import Files
-from streams.files.roles.mapping import Purpose
-from streams.following.source import FollowedFile
+from store.delivery import source_states as sources
 from streams.outcome import Observer, Outcome
 from streams.runtime.duties import Timers
 from streams.runtime.reading import SourceReader
 from streams.runtime.runtime import Runtime
 from streams.runtime.watching import SourceWatch
+from streams.sources.files.reader import Files
+from streams.sources.files.roles.mapping import Purpose
+from streams.sources.tail.source import FollowedFile
 
 
 class LogFollower:

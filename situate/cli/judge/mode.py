@@ -9,6 +9,7 @@ from agent.events import ModeChange, parse_event
 from agent.modes.outlook import scope_state
 from agent.modes.timeline import Span, TimelineEvent
 from agent.values import find_zone
+from situate.app.window_kinds import unmatched_kinds
 from situate.cli.judge.mode_occurrence import chosen_occurrence, on_option
 from situate.cli.judge.mode_report import report
 from situate.cli.judge.mode_show import show
@@ -20,7 +21,6 @@ from situate.settings import Settings
 from situate.wiring import open_processor
 from store.intake import names
 from streams.processing.processor import Processor
-from streams.views.window_kinds import unmatched_kinds
 
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the result, and keep nothing.")
 

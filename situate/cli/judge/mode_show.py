@@ -8,14 +8,14 @@ from agent.canonical import show_time
 from agent.events import Amendment, Retraction
 from agent.modes.history import edits_as_dicts
 from agent.modes.recurring import recurring
+from agent.modes.series import series_id
 from agent.modes.timeline import Span, Timeline
-from agent.modes.tracks.series import series_id
 from agent.scopes import covers
+from situate.app.advice import advise
 from situate.cli.options import json_option, model_options, read_scope, read_time
 from situate.cli.output import plain_console, print_json, printable, short_time
 from situate.settings import Settings
 from situate.wiring import open_processor
-from streams.views.advice import advise
 
 
 @click.command()

@@ -1,12 +1,12 @@
 import click
 from rich.table import Table
 
+from situate.app.signals import SignalState, SignalView, signal_views
 from situate.cli.judge.mode_show import scope_name
 from situate.cli.options import json_option, model_options
 from situate.cli.output import plain_console, print_json, printable, short_time
 from situate.settings import Settings
 from situate.wiring import open_processor
-from streams.views.signals import SignalState, SignalView, signal_views
 
 _EFFECTS: dict[SignalState, str] = {
     "bad": "cannot be trusted, so it sets no mode on {scope}",

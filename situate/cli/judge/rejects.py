@@ -20,11 +20,11 @@ from store.intake.rejects import (
     still_waiting,
     waiting_rejects,
 )
-from streams.files.corrections import Correction, as_line, read_corrections
-from streams.files.roles.mapping import checked_mapping
 from streams.processing.processor import Clock, Processor
 from streams.processing.unread import end_unread
 from streams.records import BATCH_RECORDS
+from streams.sources.files.corrections import Correction, as_line, read_corrections
+from streams.sources.files.roles.mapping import checked_mapping
 
 _SHOWN = 50
 

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING
 import click
 
 from agent.errors import SituateError
+from situate.app.layouts import Layouts
 from situate.cli.file_options import FileFlags, file_options, print_notes
 from situate.cli.options import json_option, model_options
 from situate.cli.output import counted, printable, progress_bars, report, tell
-from situate.layouts import Layouts
 from situate.settings import Settings
-from streams.files.live import live_batches
-from streams.files.outages import earlier_versions
-from streams.files.roles.mapping import Purpose
 from streams.records import BATCH_RECORDS, in_batches
+from streams.sources.files.live import live_batches
+from streams.sources.files.outages import earlier_versions
+from streams.sources.files.roles.mapping import Purpose
 
 if TYPE_CHECKING:  # Neither --help nor a mistaken flag should wait for SciPy and SQLAlchemy.
     from store.db.database import Store
-    from streams.files.reader import EventFile
     from streams.outcome import Outcome
     from streams.processing.processor import Clock
+    from streams.sources.files.reader import EventFile
 
 
 @click.command()
@@ -76,8 +76,8 @@ def run(
     from situate.cli.submit import login_name
     from situate.wiring import make_processor
     from store.db.database import Store
-    from streams.files.history import import_of
-    from streams.runtime.sources import replay
+    from streams.runtime.source import replay
+    from streams.sources.files.history import import_of
 
     tally = _Tally()
 
@@ -128,7 +128,7 @@ def run(
 
 
 def _ask_if_it_clashes(store: "Store", file: "EventFile", *, may_ask: bool) -> None:
-    from streams.files.history import overlap_of
+    from streams.sources.files.history import overlap_of
 
     if not (found := overlap_of(store, file)).clashes:
         return

@@ -8,10 +8,10 @@ from situate.cli.judge.cluster import broker_option, make_cluster
 from situate.cli.options import json_option
 from situate.cli.output import counted, print_json, progress_bars, tell
 from situate.settings import load_settings
-from streams.files.live import live_batches
-from streams.kafka.sender import Sender
-from streams.kafka.topics import create_missing
 from streams.records import BATCH_RECORDS, in_batches
+from streams.sources.files.live import live_batches
+from streams.sources.kafka.sender import Sender
+from streams.sources.kafka.topics import create_missing
 
 
 @click.command()

@@ -31,9 +31,9 @@ def worker(settings: Settings) -> None:
     """
     from situate.service import Service
     from store.db.database import Store
-    from streams.kafka.publisher import Publisher
-    from streams.kafka.topics import cautions, create_missing
-    from streams.kafka.worker import Worker
+    from streams.sources.kafka.publisher import Publisher
+    from streams.sources.kafka.topics import cautions, create_missing
+    from streams.sources.kafka.worker import Worker
 
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     for package in ("situate", "streams"):

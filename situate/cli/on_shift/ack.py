@@ -2,8 +2,9 @@ from uuid import uuid4
 
 import click
 
-from agent.alarms.episodes import Held
+from agent.episodes.episode import Held
 from agent.events import parse_event
+from situate.app.history import alarm_named
 from situate.cli.on_shift.lines import TEXT_WIDTH
 from situate.cli.options import json_option, model_options
 from situate.cli.output import alarm_name, print_json, printable
@@ -11,9 +12,8 @@ from situate.cli.submit import by_option
 from situate.cli.teach.new_rulings import take_all
 from situate.settings import Settings
 from situate.wiring import open_processor
-from store.queries.alarms.episodes import Shown, open_episodes
+from store.episodes.reading import Shown, open_episodes
 from streams.records import event_record
-from streams.views.history import alarm_named
 
 
 @click.command()

@@ -1,14 +1,14 @@
 import click
 
 from agent.priority_choice import PriorityChoice
+from situate.app.handover import open_alarms, overdue
 from situate.cli.on_shift.lines import alarm_lines, held_line
 from situate.cli.options import json_option, model_options, priority_options, read_scope
 from situate.cli.output import print_json, tell
 from situate.embedding import open_search
 from situate.settings import Settings
 from situate.wiring import open_processor
-from store.queries.alarms.similar_notes import SimilarNotes
-from streams.views.handover import open_alarms, overdue
+from store.queries.similar_notes import SimilarNotes
 
 
 @click.command()

@@ -2,6 +2,7 @@ import click
 
 from agent.errors import SituateError
 from agent.events import parse_event
+from situate.app.history import alarm_named
 from situate.cli.options import json_option, model_options
 from situate.cli.output import counted, print_json
 from situate.cli.submit import by_option
@@ -11,7 +12,6 @@ from situate.wiring import open_processor
 from store.journal.decisions import latest_in_pages
 from store.journal.ongoing import open_of_kinds
 from streams.records import event_record
-from streams.views.history import alarm_named
 
 
 @click.command()

@@ -4,15 +4,15 @@ import click
 
 from agent.modes.timeline import Span
 from agent.priority_choice import PriorityChoice
+from situate.app import handover as view
+from situate.app.held_quiet import CHECKED
 from situate.cli.on_shift.lines import TEXT_WIDTH, alarm_lines, held_line, note_line, signed
 from situate.cli.options import json_option, model_options, priority_options, read_scope, read_time
 from situate.cli.output import alarm_name, counted, print_json, printable, short_time
 from situate.embedding import open_search
 from situate.settings import Settings
 from situate.wiring import open_processor
-from store.queries.alarms.similar_notes import SimilarNotes
-from streams.views import handover as view
-from streams.views.held_quiet import CHECKED
+from store.queries.similar_notes import SimilarNotes
 
 
 @click.command()

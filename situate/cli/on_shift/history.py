@@ -3,13 +3,13 @@ from collections.abc import Iterator
 import click
 
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
+from situate.app.history import MOST_ITEMS, Past, as_dict, history_of, subject_named
 from situate.cli.on_shift.lines import INDENT, headline, length, note_line, note_text, raises
 from situate.cli.options import json_option, priority_options, store_options
 from situate.cli.output import print_json, printable, tell
 from situate.settings import Settings
 from store.db.database import Store
 from store.ledger.notes import StoredNote
-from streams.views.history import MOST_ITEMS, Past, as_dict, history_of, subject_named
 
 
 @click.command()

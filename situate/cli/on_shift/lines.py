@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 
 import click
 
-from agent.alarms.episodes import Episode
+from agent.episodes.episode import Episode
 from agent.naming import shown_tag
+from situate.app.handover import OpenAlarm
+from situate.app.held_quiet import Held
 from situate.cli.output import ACTION_COLOURS, alarm_name, clipped, counted, printable, short_time
 from store.ledger.notes import StoredNote
-from streams.views.handover import OpenAlarm
-from streams.views.held_quiet import Held
 
 INDENT = " " * 8
 TEXT_WIDTH = 140

@@ -1,6 +1,7 @@
 import click
 
 from agent.events import WorkNote
+from situate.app.history import subject_named
 from situate.cli.on_shift.lines import note_line
 from situate.cli.options import json_option, model_options
 from situate.cli.output import print_json
@@ -8,7 +9,6 @@ from situate.cli.submit import by_option, submit
 from situate.settings import Settings
 from situate.wiring import open_processor
 from store.ledger.notes import recorded_notes
-from streams.views.history import subject_named
 
 
 @click.command()

@@ -11,8 +11,8 @@ from situate.cli.settings_file import save_mapping
 from situate.settings import Settings
 from situate.wiring import open_processor
 from store.ledger.notes import StoredNote
-from streams.files.work_orders import WorkOrders
 from streams.records import Record, in_batches
+from streams.sources.files.work_orders import WorkOrders
 
 _PROBLEMS_SHOWN = 50
 _NOTES_SHOWN = 5

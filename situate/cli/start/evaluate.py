@@ -71,11 +71,11 @@ def evaluate(
 
     from situate.cli.dry_run import show_dry_run
     from situate.embedding import embedder_loader, encoder_spec
-    from situate.evaluation.backtest import Trial
-    from situate.evaluation.history import History
-    from situate.evaluation.page import render_page
-    from situate.evaluation.terminal import render
-    from situate.evaluation.wording import cautions
+    from situate.reports.evaluation.backtest import Trial
+    from situate.reports.evaluation.history import History
+    from situate.reports.evaluation.page import render_page
+    from situate.reports.evaluation.sentences import cautions
+    from situate.reports.evaluation.terminal import render
 
     page = html and NewFile(html, settings, inputs=paths, report=True)
     files = file_flags.open(paths, settings, "cases")

@@ -10,15 +10,15 @@ import click
 import tomlkit
 
 from agent.errors import SituateError
+from situate.app.files import Export, find_exports
+from situate.app.layouts import Layouts, remember_at
 from situate.cli.file_options import FileFlags, file_options
 from situate.cli.output import printable
 from situate.cli.settings_file import editing, put, put_priorities, section_for
 from situate.cli.start.proposal_text import show_proposal
-from situate.files import Export, find_exports
-from situate.layouts import Layouts, remember_at
 from situate.settings import SETTINGS_FILE, Settings, load_settings
-from streams.files.guessing.proposal import Proposal, propose_for_each_log
-from streams.files.roles.mapping import FileMapping, checked_mapping
+from streams.sources.files.guessing.proposal import Proposal, propose_for_each_log
+from streams.sources.files.roles.mapping import FileMapping, checked_mapping
 
 _WIDTH = 100
 _PREAMBLE = """\

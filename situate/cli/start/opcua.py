@@ -17,7 +17,7 @@ from situate.settings import load_settings
 from situate.settings.opcua import OpcUaServer
 
 if TYPE_CHECKING:
-    from streams.opcua.browsing import Found
+    from streams.sources.opcua.browsing import Found
 
 _FIND_DEPTH = 12
 
@@ -65,7 +65,7 @@ def browse(
 ) -> None:
     """List the objects and variables below NODE, with the ids that the settings take."""
     chosen, called = _server(server, **given)
-    from streams.opcua.browsing import walk
+    from streams.sources.opcua.browsing import walk
 
     async def show() -> None:
         levels, visited, shown = depth or (_FIND_DEPTH if find else 2), 0, 0
@@ -103,7 +103,7 @@ def _show_node(found: "Found", as_json: bool, whole_path: bool) -> None:
 def alarms(server: str, as_json: bool, **given: str | None) -> None:
     """List the active alarms, each with the asset that the settings give it. Nothing is stored."""
     chosen, called = _server(server, **given)
-    from streams.opcua.browsing import active_alarms
+    from streams.sources.opcua.browsing import active_alarms
 
     active = asyncio.run(active_alarms(chosen.name, chosen.access(), chosen, called))
     for alarm in sorted(active, key=lambda alarm: (alarm.asset, alarm.key)):
@@ -124,7 +124,7 @@ def alarms(server: str, as_json: bool, **given: str | None) -> None:
 def trust(server: str, fingerprint: str) -> None:
     """Trust the server's certificate, if it has this SHA-256 fingerprint."""
     chosen = _server(server).settings
-    from streams.opcua.browsing import trust_server
+    from streams.sources.opcua.browsing import trust_server
 
     file = asyncio.run(trust_server(chosen, fingerprint))
     tell(f"Trusted {chosen.url}. To withdraw that, delete {file}")
@@ -138,7 +138,7 @@ def certificate(server: str | None) -> None:
         raise SituateError(f"name one source: {', '.join(source.name for source in sources)}")
     # With no source there is the default folder, whatever the address. Nothing is contacted.
     chosen = _server(server or (sources[0].name if sources else "opc.tcp://localhost")).settings
-    from streams.opcua.trust import fingerprint, own_identity, thumbprint
+    from streams.sources.opcua.trust import fingerprint, own_identity, thumbprint
 
     own = own_identity(chosen)
     facts = {

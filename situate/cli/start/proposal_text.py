@@ -9,9 +9,9 @@ from agent.priorities import priority_named
 from situate.cli.file_options import print_notes
 from situate.cli.output import counted, plain_console, print_facts, printable
 from situate.settings import Settings
-from streams.files.guessing.choices import SHAPES
-from streams.files.guessing.proposal import Proposal, Trial
-from streams.files.roles.mapping import State
+from streams.sources.files.guessing.choices import SHAPES
+from streams.sources.files.guessing.proposal import Proposal, Trial
+from streams.sources.files.roles.mapping import State
 
 _EFFECTS: dict[State, str] = {
     "ongoing": "raised",

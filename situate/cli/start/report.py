@@ -10,22 +10,22 @@ import orjson
 from agent.errors import SituateError
 from agent.report import Figures
 from agent.values import as_scope, clean
+from situate.app.files import find_exports
+from situate.app.layouts import Layouts
 from situate.cli.file_options import FileFlags, file_options, print_notes
 from situate.cli.new_file import NewFile
 from situate.cli.options import json_option, model_options, read_time
 from situate.cli.output import plain_console, print_json, progress_bars, tell
-from situate.files import find_exports
-from situate.layouts import Layouts
-from situate.report.history import Request, Selection
-from situate.report.messages import Listener
-from situate.report.of_files import report_of_files
-from situate.report.of_store import report_of_store
-from situate.report.reading import completed
+from situate.reports.alarms.history import Request, Selection
+from situate.reports.alarms.messages import Listener
+from situate.reports.alarms.of_files import report_of_files
+from situate.reports.alarms.of_store import report_of_store
+from situate.reports.alarms.reading import completed
 from situate.settings import Settings
 from store.db.database import Store
-from streams.files.cautions import summary_of_problems
-from streams.files.reader import Files
 from streams.records import Record
+from streams.sources.files.cautions import summary_of_problems
+from streams.sources.files.reader import Files
 
 
 @click.command()
@@ -151,7 +151,7 @@ def _listening(settings: Settings, file: NewFile | None) -> Iterator[Listener]:
 def _show(figures: Figures, as_json: bool, page: NewFile | None) -> None:
     # The page comes first, so that closing the output early, as `| head` does, cannot lose it.
     if page:
-        from situate.report.page import render_page
+        from situate.reports.alarms.page import render_page
 
         with page.draft() as draft:
             draft.write_text(render_page(figures), encoding="utf-8")

@@ -9,8 +9,8 @@ from rich.text import Text
 
 from agent.report import Figures
 from situate.cli.output import clipped, printable
-from situate.report import wording
-from situate.report.advice import advice_for
+from situate.reports.alarms import sentences as wording
+from situate.reports.alarms.advice import advice_for
 
 _MARKS = {"met": ("ok", "green"), "manageable": ("high", "yellow"), "missed": ("over", "red")}
 

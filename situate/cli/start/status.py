@@ -7,6 +7,10 @@ import click
 from rich.table import Table
 
 from agent.naming import AlarmName, name_parts
+from situate.app.health import find_troubles
+from situate.app.outlook import Outlook, mislabelled, outlooks
+from situate.app.readiness import readiness, with_outlook
+from situate.app.source_health import source_troubles, source_views
 from situate.cli.judge.sources import about_source
 from situate.cli.options import json_option, model_options
 from situate.cli.output import (
@@ -19,9 +23,7 @@ from situate.cli.output import (
     printable,
 )
 from situate.cli.start.to_answer import about_kinds, advice_on_kinds
-from situate.readiness import readiness, with_outlook
 from situate.settings import Settings
-from situate.troubles import find_troubles
 from situate.wiring import open_processor
 from store.db.database import Store
 from store.db.head import Head
@@ -29,8 +31,6 @@ from store.intake import names
 from store.intake.rejects import count_waiting
 from store.queries import tallies
 from store.queries.review_queue import worth_labelling
-from streams.views.outlook import Outlook, mislabelled, outlooks
-from streams.views.sources import source_troubles, source_views
 
 _TO_LABEL = 5
 _MISLABELLED = 10

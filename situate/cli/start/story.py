@@ -9,7 +9,7 @@ from situate.cli.output import print_decisions
 from situate.demo.feed import HISTORY_CASES, as_records, feed
 from situate.demo.plant import EPOCH, Plant, RawEvent, mode_change
 from store.audit.auditor import Auditor
-from streams.processing.importing import learn
+from streams.processing.learning import learn
 from streams.processing.processor import Processor
 
 UNIT = "plant1/unit2"

@@ -4,8 +4,8 @@ import heapq
 import shlex
 from typing import Any
 
-from agent.judging.standing import answer_for, ruling_state
 from agent.naming import AlarmName, name_parts
+from agent.rulings.standing import answer_for, ruling_state
 from situate.cli.output import alarm_name, counted, printable
 from store.queries.kinds import kind_counts
 from streams.processing.processor import Processor

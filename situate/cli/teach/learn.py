@@ -17,10 +17,10 @@ from situate.cli.output import (
 from situate.settings import Settings
 from situate.wiring import open_processor
 from store.intake import names
-from streams.files.outages import earlier_versions
-from streams.files.reader import Files
-from streams.processing import importing
+from streams.processing import learning as importing
 from streams.records import Record
+from streams.sources.files.outages import earlier_versions
+from streams.sources.files.reader import Files
 
 _REJECTS_SHOWN = 50
 

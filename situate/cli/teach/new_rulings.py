@@ -8,11 +8,11 @@ import click
 
 from agent.errors import SituateError
 from agent.events import Ruling, Shelving, parse_event
-from agent.judging.ruled import as_entry
-from agent.judging.rulings import EVERY_MODE, RecordedRuling, Rulebook
-from agent.judging.standing import ruling_state
 from agent.kinds import KIND_ID
 from agent.policy import Policy
+from agent.rulings.applying import as_entry
+from agent.rulings.rulebook import EVERY_MODE, RecordedRuling, Rulebook
+from agent.rulings.standing import ruling_state
 from situate.cli.teach.ruling_report import report_made
 from store.db.database import Connection
 from store.db.head import Head

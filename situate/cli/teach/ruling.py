@@ -4,9 +4,9 @@ import click
 
 from agent.errors import SituateError
 from agent.events import parse_event
-from agent.judging.rulings import EVERY_MODE, RecordedRuling
-from agent.judging.standing import ruling_state, still_applying
 from agent.naming import name_parts
+from agent.rulings.rulebook import EVERY_MODE, RecordedRuling
+from agent.rulings.standing import ruling_state, still_applying
 from situate.cli.options import json_option, model_options, read_name, read_scope, read_time
 from situate.cli.output import (
     alarm_name,
@@ -31,8 +31,8 @@ from situate.cli.teach.ruling_sheet import SheetReader
 from situate.settings import Settings
 from situate.wiring import open_processor
 from store.queries.kinds import KindCount, kind_counts
-from streams.files.roles.mapping import checked_mapping
 from streams.records import event_record
+from streams.sources.files.roles.mapping import checked_mapping
 
 
 @click.group()

@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 import click
 
 from agent.coverage import sighting
-from agent.judging.ruled import as_entry
-from agent.judging.rulings import EVERY_MODE, RecordedRuling, Rulebook
-from agent.judging.standing import entries_met, still_applying
 from agent.modes.timeline import FOREVER
 from agent.policy import Policy
 from agent.reports import Question
+from agent.rulings.applying import as_entry
+from agent.rulings.rulebook import EVERY_MODE, RecordedRuling, Rulebook
+from agent.rulings.standing import entries_met, still_applying
 from situate.cli.output import (
     alarm_name,
     counted,

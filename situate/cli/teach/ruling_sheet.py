@@ -6,22 +6,22 @@ from typing import Any, NamedTuple
 
 from agent.errors import SituateError
 from agent.events import Ruling
-from agent.judging.rulings import Rulebook
-from agent.judging.standing import answer_for
 from agent.naming import name_parts
+from agent.rulings.rulebook import Rulebook
+from agent.rulings.standing import answer_for
+from situate.app.kinds import list_kinds
+from situate.app.spreadsheet import without_apostrophe
 from situate.cli.teach.new_rulings import Checker, same_in_force
-from situate.spreadsheet import without_apostrophe
 from store.db.head import Head
-from streams.files.detection import load
-from streams.files.formats.cells import as_written, readings
-from streams.files.formats.raw_file import RawFile
-from streams.files.formats.table import Table, name_key
-from streams.files.roles.columns import list_columns
-from streams.files.roles.mapping import FileMapping
-from streams.files.times import TimeReader
 from streams.processing.processor import Processor
 from streams.records import Record
-from streams.views.kinds import list_kinds
+from streams.sources.files.detection import load
+from streams.sources.files.formats.cells import as_written, readings
+from streams.sources.files.formats.raw_file import RawFile
+from streams.sources.files.formats.table import Table, name_key
+from streams.sources.files.roles.columns import list_columns
+from streams.sources.files.roles.mapping import FileMapping
+from streams.sources.files.times import TimeReader
 
 COLUMNS = (
     *("kind", "asset", "key", "text", "mode", "count", "ruled", "suggestion", "never_quiet"),

@@ -5,14 +5,15 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from agent.alarms.episodes import Episode
+from agent.episodes.episode import Episode
 from agent.values import clean
+from situate.app.handover import handover
 from situate.web import alarm_shapes
 from situate.web.backend import Backend, Reading, answer
 from situate.web.parameters import ByPriority, Cursor, Id, Limit, Moment, Number, Scope
 from store.audit.auditor import NotFound
-from store.queries.alarms import alarm_list, episodes
-from streams.views.handover import handover
+from store.episodes import reading as episodes
+from store.queries import alarm_list
 
 router = APIRouter(tags=["alarms"])
 

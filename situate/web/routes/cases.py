@@ -30,7 +30,7 @@ from store.db.head import Head
 from store.db.packing import from_json
 from store.ledger.cases import case_state
 from store.ledger.entries import Entry, read_entries
-from store.queries.alarms.alarm_list import latest_episodes
+from store.queries.alarm_list import latest_episodes
 from store.queries.browsing import newest_cases
 
 router = APIRouter(tags=["cases"])

@@ -6,6 +6,7 @@ from starlette.concurrency import run_in_threadpool
 from agent.events import ModeChange
 from agent.modes.outlook import deeper_remark
 from agent.modes.timeline import FOREVER, Span
+from situate.app.window_kinds import unmatched_kinds
 from situate.web import shapes
 from situate.web.alert_groups import read_alert_group
 from situate.web.backend import Backend, Operating, answer, backend_of, caller_of
@@ -14,7 +15,6 @@ from store.intake import names
 from store.journal.decisions import revisions_of
 from streams.processing.batcher import Reply
 from streams.records import Record
-from streams.views.window_kinds import unmatched_kinds
 
 router = APIRouter(tags=["events"])
 

@@ -7,15 +7,15 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from agent.events import Ruling, Shelving
-from agent.judging.standing import ruling_state
 from agent.naming import name_parts
+from agent.rulings.standing import ruling_state
+from situate.app.kinds import list_kinds
+from situate.app.ruling_trial import try_rulings
 from situate.web import kind_shapes
 from situate.web.backend import Operating, Reading, answer, caller_of
 from situate.web.bodies import read_events
 from situate.web.parameters import ByPriority, Cursor, Id, Limit, Name, Scope, paged
 from store.queries.kinds import kinds_by_id, ruling_endings
-from streams.views.kinds import list_kinds
-from streams.views.ruling_trial import try_rulings
 
 router = APIRouter(tags=["kinds"])
 

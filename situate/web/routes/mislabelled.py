@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
+from situate.app.outlook import mislabelled, outlooks
 from situate.web.backend import Reading, answer
-from streams.views.outlook import mislabelled, outlooks
 
 router = APIRouter(tags=["review"])
 

@@ -10,13 +10,13 @@ from agent.errors import SituateError
 from agent.modes.history import edits_as_dicts
 from agent.modes.outlook import periods, scope_state
 from agent.modes.recurring import recurring
+from agent.modes.series import series_id
 from agent.modes.timeline import ChangeState, Span, Timeline
-from agent.modes.tracks.series import series_id
+from situate.app.advice import advise
+from situate.app.window_kinds import named_kinds
 from situate.web import shapes
 from situate.web.backend import Reading, answer
 from situate.web.parameters import Cursor, Id, Limit, Moment, Scope, paged
-from streams.views.advice import advise
-from streams.views.window_kinds import named_kinds
 
 router = APIRouter(tags=["modes"])
 

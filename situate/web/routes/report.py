@@ -11,9 +11,9 @@ from starlette.requests import ClientDisconnect
 from agent.errors import SituateError
 from agent.progress import Progress
 from agent.report import Figures
-from situate.layouts import Layouts
-from situate.report.messages import Listener
-from situate.report.page import render_page
+from situate.app.layouts import Layouts
+from situate.reports.alarms.messages import Listener
+from situate.reports.alarms.page import render_page
 from situate.web.backend import Backend, Reading, answer
 from situate.web.console import REPORT_POLICY
 from situate.web.parameters import Scope, as_moment
@@ -43,7 +43,7 @@ def _report(
     backend: Backend, since: str | None, until: str | None, asset: str, progress: Progress
 ) -> Figures:
     # Polars is large, and many a server is never asked for a report.
-    from situate.report import history, of_store
+    from situate.reports.alarms import history, of_store
 
     settings = backend.settings
     zone = Layouts.of(backend.store).zone(settings)

@@ -6,7 +6,7 @@ from situate.web import shapes
 from situate.web.backend import Reading, answer, caller_of
 from store.db.head import Head
 from store.intake import names
-from store.queries.alarms.alarm_list import tally
+from store.queries.alarm_list import tally
 
 router = APIRouter(tags=["session"])
 

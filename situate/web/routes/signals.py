@@ -5,10 +5,10 @@ from datetime import datetime
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
+from situate.app.signals import SignalState, signal_views
 from situate.web import shapes
 from situate.web.backend import Reading, answer
 from situate.web.parameters import Cursor, Limit, paged
-from streams.views.signals import SignalState, signal_views
 
 router = APIRouter(tags=["modes"])
 

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from agent.faults import Health
+from situate.app.source_health import source_views
 from situate.web.backend import Reading, answer
-from streams.views.sources import source_views
 
 router = APIRouter(tags=["sources"])
 

@@ -11,8 +11,8 @@ from situate.web.backend import Operating, answer, caller_of
 from situate.web.uploads import shapes
 from situate.web.uploads.preview import preview
 from situate.web.uploads.receiving import receive
-from streams.files.formats import limits
-from streams.files.formats.spool import Spool
+from streams.sources.files.formats import limits
+from streams.sources.files.formats.spool import Spool
 
 router = APIRouter(prefix="/uploads", tags=["uploads"])
 

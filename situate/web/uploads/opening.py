@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from agent.errors import SituateError
-from situate.files import Export, find_exports, open_outages
-from situate.layouts import Layouts, remember
+from situate.app.files import Export, find_exports, open_outages
+from situate.app.layouts import Layouts, remember
 from situate.settings import Settings
 from situate.web.uploads.shapes import Corrections
 from store.db.database import Store
-from streams.files.formats.spool import Spool
-from streams.files.guessing.choices import Guesses
-from streams.files.guessing.proposal import Proposal, propose, propose_for_each_log
-from streams.files.history import is_read_by_choice
-from streams.files.reader import EventFile, columns_of
-from streams.files.roles.columns import is_ignored
-from streams.files.roles.mapping import FileMapping, checked_mapping
+from streams.sources.files.formats.spool import Spool
+from streams.sources.files.guessing.choices import Guesses
+from streams.sources.files.guessing.proposal import Proposal, propose, propose_for_each_log
+from streams.sources.files.history import is_read_by_choice
+from streams.sources.files.reader import EventFile, columns_of
+from streams.sources.files.roles.columns import is_ignored
+from streams.sources.files.roles.mapping import FileMapping, checked_mapping
 
 _APPLIED_APART = {"columns", "kept", "outages", "outages_everywhere", "state_values", "where"}
 

@@ -10,22 +10,22 @@ from agent.errors import SituateError
 from agent.events import Clear, Incident, ModeChange
 from agent.values import clean
 from situate.web.uploads import shapes
+from situate.web.uploads.form_advice import for_the_form
 from situate.web.uploads.opening import Order
-from situate.web.uploads.wording import for_the_form
 from store.db.database import Store
 from store.queries.overlap import overlap
-from streams.files.drafts import Codes
-from streams.files.formats.cells import as_written
-from streams.files.formats.table import Row
-from streams.files.guessing.choices import SHAPES
-from streams.files.history import as_history, is_read_by_choice
-from streams.files.outages import uncovered_scopes
-from streams.files.reader import columns_of
-from streams.files.roles.columns import Columns
-from streams.files.roles.mapping import FileMapping, Role
-from streams.files.rows import join_cells
-from streams.files.state_words import USUAL_STATES
 from streams.records import Record
+from streams.sources.files.drafts import Codes
+from streams.sources.files.formats.cells import as_written
+from streams.sources.files.formats.table import Row
+from streams.sources.files.guessing.choices import SHAPES
+from streams.sources.files.history import as_history, is_read_by_choice
+from streams.sources.files.outages import uncovered_scopes
+from streams.sources.files.reader import columns_of
+from streams.sources.files.roles.columns import Columns
+from streams.sources.files.roles.mapping import FileMapping, Role
+from streams.sources.files.rows import join_cells
+from streams.sources.files.state_words import USUAL_STATES
 
 COUNTED_RECORDS = 200_000
 """Someone waits for each preview, so a longer log is counted only this far."""

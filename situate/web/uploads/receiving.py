@@ -7,9 +7,9 @@ from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
 from agent.errors import SituateError
-from streams.files.detection import other_format
-from streams.files.formats import limits
-from streams.files.formats.spool import Spool
+from streams.sources.files.detection import other_format
+from streams.sources.files.formats import limits
+from streams.sources.files.formats.spool import Spool
 
 # The store may be on the same disk, and must never be left without room.
 _SPARE_BYTES = 256 * 2**20

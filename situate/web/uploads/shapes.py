@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from streams.files.roles.mapping import Role, State
-from streams.files.times import DateOrder
+from streams.sources.files.roles.mapping import Role, State
+from streams.sources.files.times import DateOrder
 
 
 class Corrections(BaseModel):

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from agent.modes.tracks.series import series_id
+from agent.modes.series import series_id
 from store.audit.checkpoints import Checkpoint
 from store.audit.checks.derived import ongoing_problems, priority_problems, revision_problems
 from store.audit.checks.journal import journal_problems, row_problems

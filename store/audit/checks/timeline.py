@@ -7,11 +7,11 @@ from sqlalchemy import Connection, exists, select
 from agent.canonical import show_time
 from agent.decisions import likeliest
 from agent.events import Incident
-from agent.judging.missed import missed_revision
 from agent.modes.revisions import trigger_at
 from agent.modes.timeline import Timeline
 from agent.policy import Policy
 from agent.progress import Progress
+from agent.rulings.missed import missed_revision
 from store.db.head import Head
 from store.db.packing import from_json
 from store.db.schema import decisions, incidents, policies, seals

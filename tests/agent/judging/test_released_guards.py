@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from agent.errors import SituateError
-from agent.judging import wording
+from agent.judging import word_lists as wording
 from agent.judging.judge import GUARD_VERSIONS, judge, objections
 from agent.model.calibration import Calibration
 from agent.model.fit import Fit, Recipe, Weights

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.events import ModeChange
-from agent.judging.rulings import RecordedRuling, Rulebook
 from agent.kinds import kind_of
 from agent.modes.timeline import Timeline
 from agent.policy import Policy
@@ -16,6 +15,7 @@ from agent.report.alarms import ALARMS, described
 from agent.report.answers import Answers
 from agent.report.figures import Extent, alarm_figures
 from agent.report.periods import Period, microseconds
+from agent.rulings.rulebook import RecordedRuling, Rulebook
 
 MONDAY = datetime(2026, 3, 2, tzinfo=UTC)
 

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from agent.policy import Policy
-from situate.readiness import readiness
+from situate.app.readiness import readiness
 from situate.settings import load_settings
 from tests.support.commands import CASES, answers, shared, situate
 from tests.support.files import write

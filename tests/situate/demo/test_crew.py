@@ -1,6 +1,6 @@
 from situate.demo.live import Simulation
 from situate.demo.plant import EPOCH
-from store.queries.alarms.episodes import open_episodes
+from store.episodes.reading import open_episodes
 from streams.processing.processor import Processor
 
 

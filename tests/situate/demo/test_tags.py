@@ -1,10 +1,10 @@
+from situate.app.kinds import list_kinds
 from situate.demo.feed import feed
 from situate.demo.live import SECOND, Simulation
 from situate.demo.plant import EPOCH
 from situate.demo.tags import CHATTERER
 from store.journal.decisions import DecisionFilter, find_decisions
 from streams.processing.processor import Processor
-from streams.views.kinds import list_kinds
 
 
 def test_the_demos_commonest_kind_chatters_on_and_one_answer_silences_it(store):

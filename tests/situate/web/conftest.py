@@ -9,7 +9,7 @@ from situate.service import Service
 from situate.settings import load_settings
 from situate.web.server import running
 from store.db.database import Store
-from streams.processing.importing import learn
+from streams.processing.learning import learn
 from streams.processing.processor import Processor
 from streams.records import read_record
 from tests.support.web import cases

@@ -1,4 +1,4 @@
-from streams.views import held_quiet
+from situate.app import held_quiet
 from tests.support.web import PUMP, UNIT, at, incident, shutdown
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from store.db.database import Store
-from tests.support.keeping import redact
+from tests.support.retention import redact
 from tests.support.web import incident, label
 
 expect = pytest.importorskip("playwright.sync_api").expect

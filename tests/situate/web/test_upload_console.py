@@ -2,7 +2,7 @@
 
 import pytest
 
-from streams.files.formats import limits
+from streams.sources.files.formats import limits
 from tests.situate.web.test_console import MARKUP, button, expect, go, region
 from tests.situate.web.test_live_console import PHONE
 from tests.situate.web.test_uploads import OUTAGES, alarm_log, send, take

@@ -9,11 +9,11 @@ from datetime import datetime, timedelta
 import pytest
 
 from situate.web.routes import uploads as routes
-from situate.web.uploads import desk
+from situate.web.uploads import registry as desk
 from store.db.head import Head
-from streams.files import history
-from streams.files.formats import limits
-from streams.files.formats.spool import Spool
+from streams.sources.files import history
+from streams.sources.files.formats import limits
+from streams.sources.files.formats.spool import Spool
 from tests.support.services import wait_until
 from tests.support.web import PUMP, TOKENS, at, bearer, incident, shutdown
 
@@ -220,7 +220,7 @@ def test_a_file_has_no_name_on_disk_and_goes_once_taken_removed_or_old(
     assert api.delete(f"/uploads/{spare}").status_code == 204
     wait_until(lambda: not spools(), "the files to go")
 
-    with desk.Desk(api.service) as own:
+    with desk.UploadRegistry(api.service) as own:
         old, new = (own.add(routes.Spool(name), "log", None) for name in "ab")
         old.touched -= desk.KEPT_SECONDS + 1
         own.forget_old()

@@ -11,7 +11,7 @@ from store.db.database import Store
 from store.db.head import Head
 from store.db.schema import stamp
 from tests.store.audit.test_audit import tamper
-from tests.support.keeping import checkpoint
+from tests.support.retention import checkpoint
 from tests.support.site import Site, at, incident, mode, records, tick
 
 

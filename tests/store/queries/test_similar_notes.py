@@ -7,9 +7,9 @@ import pytest
 
 from agent.encoding.embeddings import ModelUnavailableError
 from agent.kinds import kind_of
-from store.queries.alarms import similar_notes
-from store.queries.alarms.similar_notes import SimilarNotes
+from store.queries import similar_notes
 from store.queries.search import Searcher
+from store.queries.similar_notes import SimilarNotes
 from tests.support.embeddings import WordModel
 from tests.support.site import PUMP, Site, at, clear, incident
 

@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import pytest
 
-from agent.alarms.episodes import Rank
-from agent.alarms.messages import Sent, escalated, message, reminder
+from agent.episodes.episode import Rank
 from agent.events import parse_event
 from agent.kinds import kind_of
+from agent.messages.timing import Sent, escalated, message, reminder
 from store.audit.verify import verify
-from store.queries.alarms import episodes as queries
+from store.episodes import reading as queries
 from tests.support.naive_alarms import naive_news, random_history
 from tests.support.site import PUMP, Site, at, clear, incident, label, mode, records
 

@@ -14,7 +14,8 @@ from store.db import schema
 from store.db.database import Store
 from store.db.head import Head
 from store.delivery import leases
-from streams.processing import importing, processor, rejudging
+from streams.processing import learning as importing
+from streams.processing import processor, rejudging
 from streams.processing.batcher import Batcher
 from streams.processing.processor import Processor
 from streams.runtime.duties import Refits

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from store.audit.verify import verify
-from store.journal.episodes import Loaded
+from store.episodes.tracking import Loaded
 from store.journal.settled import settled_and_open
 from streams.processing.processor import Processor
 from tests.streams.processing.test_episodes import CLEAR, KIND, Live, ack, alarm, shelve

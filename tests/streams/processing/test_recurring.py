@@ -2,12 +2,12 @@ import pytest
 
 from agent.events import parse_event
 from agent.kinds import kind_of
+from situate.app.handover import handover
+from situate.app.held_quiet import HeldQuiet
 from store.audit.verify import verify
 from store.db.packing import as_json, from_json
 from store.ledger.changes import change_entry
-from streams.files.history import as_history
-from streams.views.handover import handover
-from streams.views.held_quiet import HeldQuiet
+from streams.sources.files.history import as_history
 from tests.support.files import events
 from tests.support.site import PUMP, Site, amend, at, incident, mode, records, retract, tick
 

@@ -6,15 +6,15 @@ from datetime import timedelta
 import pytest
 
 from agent.kinds import kind_of
+from situate.app.handover import overdue
+from situate.app.held_quiet import HeldQuiet
+from situate.app.ruling_trial import try_rulings
 from store.audit.bundles.checking import verify_bundle
 from store.audit.bundles.writing import write_bundle
 from store.audit.verify import verify
 from store.db.database import Store
 from store.queries.review_queue import worth_labelling
 from streams.records import read_record
-from streams.views.handover import overdue
-from streams.views.held_quiet import HeldQuiet
-from streams.views.ruling_trial import try_rulings
 from tests.streams.processing import test_rulings
 from tests.streams.processing.test_rulings import (
     FIRE,
@@ -25,7 +25,7 @@ from tests.streams.processing.test_rulings import (
     ruling,
     shelve,
 )
-from tests.support.keeping import prune
+from tests.support.retention import prune
 from tests.support.site import PUMP, Site, at, clear, incident, mode, records, tick
 
 WORSE, SHELVED = ("review", "novel"), ("quiet", "shelved")

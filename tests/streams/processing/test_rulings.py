@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 
 from agent.kinds import kind_of
+from situate.app.held_quiet import HeldQuiet
 from store.audit.verify import verify
 from store.queries.kinds import daily_counts, kind_counts
-from streams.views.held_quiet import HeldQuiet
 from tests.support.site import PUMP, Site, amend, at, clear, incident, label, mode, retract, tick
 
 TEXT = "vibration 4.6 high"

@@ -6,7 +6,7 @@ from agent.events import parse_event
 from agent.policy import Policy
 from store.audit.verify import verify
 from store.journal.kinds import kind_id
-from streams.processing.signals.following import has_work
+from streams.processing.signals import has_work
 from tests.support.signals import STATE, Plant, rule, signal
 from tests.support.site import PUMP, UNIT, amend, at, incident, mode, retract, tick
 

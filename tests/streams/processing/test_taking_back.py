@@ -11,8 +11,8 @@ from store.db import schema
 from store.db.database import Store
 from store.intake import names
 from store.journal import imports
-from streams.files import history
 from streams.processing.processor import Processor
+from streams.sources.files import history
 from tests.support.history import ends, episodes, kinds, log_of, random_log, upload
 from tests.support.site import PUMP, Site, at, clear, incident, mode, retract, tick
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from agent.alarms.episodes import Rank
+from agent.episodes.episode import Rank
 from agent.faults import Origin
 from agent.policy import Policy
 from store.audit.auditor import Auditor

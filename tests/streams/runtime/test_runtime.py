@@ -15,7 +15,7 @@ from store.delivery import leases, outbox
 from store.journal.decisions import revisions_of
 from streams.processing.processor import Processor
 from streams.records import read_record
-from streams.runtime.destinations import Delivery, Destination
+from streams.runtime.destination import Delivery, Destination
 from streams.runtime.runtime import Pace, Runtime
 from tests.support.commands import environment
 from tests.support.live import HISTORY, at, incident, mode, on_both, send

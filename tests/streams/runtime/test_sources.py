@@ -9,17 +9,18 @@ from sqlalchemy import select
 from agent.errors import SituateError
 from agent.faults import FAULT_FIELD, FAULT_RULE, fault
 from agent.judging.never_quiet import rules_of
-from agent.judging.standing import entries_met
 from agent.kinds import kind_of
 from agent.policy import Policy
 from agent.reports import Question
+from agent.rulings.standing import entries_met
 from store.db.schema import decisions, seals
-from store.delivery import outbox, sources
+from store.delivery import outbox
+from store.delivery import source_states as sources
 from streams.processing.processor import Processor
 from streams.records import read_record
 from streams.runtime import watching
 from streams.runtime.runtime import Pace, Runtime
-from streams.runtime.sources import Reading
+from streams.runtime.source import Reading
 from streams.runtime.watching import SourceWatch, forget_source
 from tests.support.live import ASSET, at, incident, label, mode, on_both, send
 from tests.support.services import wait_until

@@ -19,13 +19,13 @@ from aiokafka.consumer.fetcher import Fetcher
 
 from agent.events import Incident
 from situate.cli.main import main
-from streams.kafka import cluster, faust_app, pipeline
-from streams.kafka.direct import DirectEngine
-from streams.kafka.faust_app import FaustEngine
-from streams.kafka.modes import ModeReader
-from streams.kafka.publisher import Publisher
-from streams.kafka.worker import Worker
 from streams.processing.processor import Processor
+from streams.sources.kafka import cluster, faust_app, pipeline
+from streams.sources.kafka.direct import DirectEngine
+from streams.sources.kafka.faust_app import FaustEngine
+from streams.sources.kafka.modes import ModeReader
+from streams.sources.kafka.publisher import Publisher
+from streams.sources.kafka.worker import Worker
 
 FATEFUL = "fateful"
 """The id of the incident that sets a fault off."""

@@ -16,11 +16,11 @@ from kafka.errors import CoordinatorNotAvailableError
 from prometheus_client.parser import text_string_to_metric_families
 
 from situate.demo.plant import Plant
-from streams.kafka.cluster import BrokerError, Cluster, Topics
-from streams.kafka.lag import Lag
-from streams.kafka.sender import Sender
-from streams.kafka.topics import create_missing, open_admin, open_reader
 from streams.records import read_record
+from streams.sources.kafka.cluster import BrokerError, Cluster, Topics
+from streams.sources.kafka.lag import Lag
+from streams.sources.kafka.sender import Sender
+from streams.sources.kafka.topics import create_missing, open_admin, open_reader
 from tests.support.kafka import faults
 from tests.support.services import wait_until
 from tests.support.sources import UNREAD

@@ -10,14 +10,19 @@ from situate.cli.main import main
 from situate.demo.plant import Plant
 from situate.settings import Settings
 from situate.wiring import open_processor
-from streams.processing.importing import learn
+from streams.processing.learning import learn
 from streams.records import read_record
 
 
 def warm_up():
     for name in ("decisions", "learn", "run", "send", "verify", "worker"):
         main.get_command(None, name)
-    for name in ("situate.service", "streams.kafka.worker", "psycopg", "alembic.ddl.postgresql"):
+    for name in (
+        "situate.service",
+        "streams.sources.kafka.worker",
+        "psycopg",
+        "alembic.ddl.postgresql",
+    ):
         importlib.import_module(name)
 
     with (

@@ -19,9 +19,9 @@ from scripts.services import free_port
 from situate.settings.files import FileSettings
 from situate.settings.opcua import OpcUaServer
 from store.db.schema import incidents, ongoing
-from streams.opcua import trust
-from streams.opcua.access import Access
 from streams.runtime.reading import SourceReader
+from streams.sources.opcua import trust
+from streams.sources.opcua.access import Access
 
 HERE = Path(__file__).parent
 NAMESPACE = "urn:test:plant"

@@ -139,7 +139,7 @@ def _list_recipients() -> None:
 
 
 def _put_pages_in_lanes() -> None:
-    """Give each page its place in the queue, as `agent.alarms.queue.Lane` numbers them."""
+    """Give each page its place in the queue, as `agent.messages.page_queue.Lane` numbers them."""
     counts = ("first_lane", "lane", "failures")
     for name in counts:
         op.add_column("pages", sa.Column(name, sa.Integer))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from situate.app.advice import advise
 from situate.demo.feed import feed
 from situate.demo.live import FORGOTTEN_UNIT, SECOND, VISITORS_UNIT, Simulation
 from situate.demo.plant import EPOCH, mode_change
@@ -15,7 +16,6 @@ from store.audit.verify import verify
 from store.db.database import Store
 from store.journal.decisions import DecisionFilter, find_decisions
 from streams.processing.processor import Processor
-from streams.views.advice import advise
 from tests.support.commands import SITUATE, environment, run_situate
 from tests.support.services import wait_until
 

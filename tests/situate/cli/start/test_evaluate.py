@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from agent.events import Case
 from situate.cli.main import main
-from situate.evaluation.backtest import events
+from situate.reports.evaluation.backtest import events
 from tests.support.commands import shared
 from tests.support.models import noisy
 

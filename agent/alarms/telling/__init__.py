@@ -1,1 +1,0 @@
-"""Which destination is told what and when, and in which words."""

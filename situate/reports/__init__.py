@@ -1,0 +1,1 @@
+"""The alarm report and the evaluation, as text and as pages."""

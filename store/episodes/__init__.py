@@ -1,0 +1,1 @@
+"""Episodes, upsets and news, as they are written and read."""

@@ -1,1 +1,0 @@
-"""What is read about episodes and their notes, and the incidents as an alarm log."""

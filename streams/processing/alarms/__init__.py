@@ -1,1 +1,0 @@
-"""The steps that keep episodes up to date, and take acknowledgements and notes."""

@@ -1,1 +1,0 @@
-"""The step that turns signals, and their silence, into mode changes and incidents."""

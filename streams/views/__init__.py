@@ -1,1 +1,0 @@
-"""Questions that need the live model, such as what is held quiet and which mode looks wrong."""
