@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from agent.modes.timeline import FOREVER
-from benchmarks.alarm_report import LOGS, cost
+from benchmarks.commands import JOURNAL, cost
 from benchmarks.measure import hardware
 from store.audit.auditor import Auditor
 from store.db.database import Store
@@ -23,7 +23,7 @@ from store.db.head import Head
 from store.episodes.reading import history
 from store.journal.decisions import DecisionFilter, all_stored
 
-JOURNAL, KINDS = LOGS / "chemical-journal", 20
+KINDS = 20
 CAUSES = {"priority": "priority", "far longer": "how long", "more often": "how often"}
 
 

@@ -1,6 +1,6 @@
 """Follow each tag through changes of state that arrive live, a batch at a time.
 
-It gives what `streams.sources.files.pairing` gives for a whole file, without waiting for the next row.
+It gives what an `AlarmLog` gives for a whole file, without waiting for the next row.
 """
 
 from collections.abc import Iterable, Mapping

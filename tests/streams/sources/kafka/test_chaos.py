@@ -1,6 +1,6 @@
 """Random kills, pauses, rebalances and database restarts lose nothing and double nothing.
 
-For a long run: CHAOS_FAULTS=300 CHAOS_SEED=2 .venv/bin/pytest -s tests/streams/sources/kafka/test_chaos.py
+For a long run, set CHAOS_FAULTS=300 and CHAOS_SEED=2, and give this file to `pytest -s`.
 """
 
 import os
