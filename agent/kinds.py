@@ -17,7 +17,7 @@ _THOUSANDS = re.compile(r"[-+]?[0-9]{1,3}(?:,[0-9]{3})+")
 KIND_ID = re.compile(r"k-[0-9a-f]{16}")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2**14)
 def kind_of(asset: str, key: str | None, text: str) -> str:
     """Return the id of an incident's kind, which is the same in every store.
 

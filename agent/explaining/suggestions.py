@@ -13,7 +13,6 @@ from agent.judging.never_quiet import rules_of
 from agent.model.model import Model
 from agent.policy import Policy
 from agent.reports import PlainReport, Question
-from agent.words import split_words
 
 SIMILAR = 0.5
 """The least cosine at which two texts count as alike. One changed word in four stays above it."""
@@ -50,8 +49,7 @@ def suggest(
     for question, by_rulings in zip(questions, _by_rulings(questions, ruled), strict=True):
         one = by_rulings or _by_cases(question, model)
         is_quiet = one is not None and one.label in policy.quiet_labels
-        words = split_words(question.text)
-        is_barred = is_quiet and rules_of(policy).broken_by(question, question.asset, words)
+        is_barred = is_quiet and rules_of(policy).broken_by(question, question.asset)
         found.append(None if is_barred else one)
     return found
 

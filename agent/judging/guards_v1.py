@@ -36,7 +36,7 @@ class GuardsV1:
             yield Objection("no_cases", mode)
         if question.conflict:
             yield Objection("conflict")
-        if rule := self._rules.broken_by(question, question.asset, words):
+        if rule := self._rules.broken_by(question, question.asset):
             yield Objection("rule", subject=rule)
         if not words or not self._own.known.issuperset(words):
             telling = telling_words(words)

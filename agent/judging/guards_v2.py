@@ -104,7 +104,7 @@ class GuardsV2:
             yield Objection("no_cases", mode)
         if question.conflict:
             yield Objection("conflict")
-        if rule := self._rules.broken_by(question, question.asset, words):
+        if rule := self._rules.broken_by(question, question.asset):
             yield Objection("rule", subject=rule)
         strange, warnings = self._read(question, words)
         if (strange := strange - warnings) or not words:  # A warning is the more telling reason.

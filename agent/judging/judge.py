@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from hashlib import sha256
 from itertools import compress
 
 import numpy as np
+import orjson
 
 from agent.decisions import Verdict, likeliest
 from agent.encoding.hypervectors import Floats
@@ -19,12 +21,23 @@ from agent.reports import Question
 GUARD_VERSIONS: dict[int, type[Guards]] = {1: GuardsV1, 2: GuardsV2}
 """A decision's policy names one of these, so none is ever changed or removed."""
 
+_MOST_REMEMBERED = 10_000
 _RANKS = {reason: rank for rank, reason in enumerate(PRECEDENCE)}
 
 
 def judge(model: Model | None, questions: Sequence[Question]) -> list[Verdict]:
+    """Equal questions may share one verdict, so callers must not change it."""
     if model is None or not model.casebook.size:
         return [_without_cases() for _ in questions]
+    known, keys = model.verdicts, [sha256(orjson.dumps(one[:])).digest() for one in questions]
+    if len(known) > _MOST_REMEMBERED:
+        known.clear()
+    if new := {key: one for key, one in zip(keys, questions, strict=True) if key not in known}:
+        known.update(zip(new, _judge_anew(model, list(new.values())), strict=True))
+    return [known[key] for key in keys]
+
+
+def _judge_anew(model: Model, questions: Sequence[Question]) -> list[Verdict]:
     scores, guarded = _score(model, questions)
     verdicts = _unguarded(model, scores)
     for mode, (rows, scored) in guarded.items():

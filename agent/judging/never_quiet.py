@@ -29,12 +29,12 @@ class Rules:
             patterns = self._stems if lone_stem else self._by_first_word.setdefault(words[0], {})
             patterns[f" {' '.join(words)}{'' if is_stem else ' '}"] = term
         self._first_words = frozenset(self._by_first_word)
-        # Cache the result for field values, which recur far more than texts do.
+        # Cache the result, since texts and values recur.
         self._term_in_value = lru_cache(2**10)(lambda value: self._term_in(split_words(value)))
 
-    def broken_by(self, report: Report, asset: str, words: list[str]) -> str | None:
+    def broken_by(self, report: Report, asset: str) -> str | None:
         """Describe the rule that keeps this report from going quiet, or return None."""
-        if term := self._term_in(words):
+        if term := self._term_in_value(report.text):
             return f'the term "{term}"'
         return self._broken_by_asset(asset) or self._broken_by_fields(report.fields)
 
@@ -75,10 +75,10 @@ class RulesV2(Rules):
     def __init__(self, policy: Policy) -> None:
         super().__init__(policy)
         self._terms = TermFinder(policy.terms_in_force())
-        self._term_in_value = lru_cache(2**10)(self._terms.find)
+        self._term_in_value = lru_cache(2**12)(self._terms.find)
 
-    def broken_by(self, report: Report, asset: str, words: list[str]) -> str | None:
-        if term := self._terms.find(report.text, words):
+    def broken_by(self, report: Report, asset: str) -> str | None:
+        if term := self._term_in_value(report.text):
             return f'the term "{term}"'
         for name, values in report.fields.items():
             listed = values if isinstance(values, list) else (values,)

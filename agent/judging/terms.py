@@ -38,9 +38,9 @@ class TermFinder:
         self._initials = {word[:1] for word in (*self._by_first_word, *self._by_stem)}
         self._opened_by = Memo(self._look_up).__getitem__
 
-    def find(self, text: str, words: list[str] | None = None) -> str | None:
-        """Return the first term in the text. `words` saves splitting it, if the caller has."""
-        for reading in _readings(text, words):
+    def find(self, text: str) -> str | None:
+        """Return the first term in the text."""
+        for reading in _readings(text):
             if candidates := list(filter(None, map(self._opened_by, reading))):
                 spaced = f" {' '.join(reading)} "
                 for patterns in dict.fromkeys(candidates):
@@ -63,9 +63,9 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
 
 
-def _readings(text: str, words: list[str] | None) -> Iterator[list[str]]:
+def _readings(text: str) -> Iterator[list[str]]:
     plain = _plain(text)
-    yield words if words is not None and plain is text else split_words(plain)
+    yield split_words(plain)
     shape = plain.encode("ascii", "replace").translate(_SHAPES).decode()
     if any(map(shape.__contains__, _RUN_TOGETHER)):
         parted = " ".join(split_words(split_joined(plain)))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from agent.decisions import Verdict
 from agent.encoding.encoder import Encoder
 from agent.encoding.hypervectors import Floats, Ints
 from agent.limits import DEFAULT_CACHE_BYTES
@@ -47,6 +48,8 @@ class Model:
         """The guards may keep their own thresholds here. Any change of the cases empties it."""
         self.guarded_words: dict[str, Any] = {}
         """The same goes for what they have worked out about the words in each mode."""
+        self.verdicts: dict[bytes, Verdict] = {}
+        """And for the verdicts on recent questions, since half of a plant's reports repeat."""
 
     def add(self, blocks: list[Block], cases: Weights) -> None:
         """Add the blocks' cases. `cases` has a row for each of them, in the same order."""
@@ -112,6 +115,7 @@ class Model:
         self._lone_answers = None
         self.guarded_thresholds.clear()
         self.guarded_words.clear()
+        self.verdicts.clear()
         self.prototypes.update(stored, sign)
         for mode, vocabulary in self._vocabularies.items():
             self._count(vocabulary, mode, stored, sign)

@@ -16,7 +16,6 @@ from agent.priorities import priority_of
 from agent.report.periods import microseconds, moment
 from agent.reports import PlainReport
 from agent.values import Fields
-from agent.words import split_words
 
 ALARMS = pl.Schema(
     {
@@ -59,7 +58,7 @@ def described(alarms: pl.DataFrame, policy: Policy, timeline: Timeline) -> pl.Da
     for asset, key, text, stored in wordings.iter_rows():
         report = PlainReport(text, fields_of(stored))
         priority = priority_of(report.fields, policy.priority_values, key)
-        rule = rules.broken_by(report, asset, split_words(text))
+        rule = rules.broken_by(report, asset)
         found.append((kind_of(asset, key, text), priority, rule))
     schema = dict.fromkeys(("kind", "priority", "never_quiet"), pl.String)
     wordings = wordings.hstack(pl.DataFrame(found, schema, orient="row"))

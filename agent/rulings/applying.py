@@ -22,7 +22,6 @@ from agent.model.model import Model
 from agent.policy import Policy
 from agent.reports import Question
 from agent.rulings.rulebook import Ranges, RecordedRuling, Rulebook
-from agent.words import split_words
 
 _LOUDNESS = {"quiet": 0, "review": 1, "alert": 2}
 _NO_HISTORY = Coverage()
@@ -116,8 +115,7 @@ class RulingJudge:
         policy = self._policy
         if ruling.despite and self._ends_soon(ruling, situation):
             policy = without(policy, ruling.despite)
-        words = split_words(question.text)
-        if rule := rules_of(policy).broken_by(question, question.asset, words):
+        if rule := rules_of(policy).broken_by(question, question.asset):
             return Finding(ruling, "rule", rule)
         if worse := self._worse(ruling, question, mode, situation):
             return Finding(ruling, "novel", worse)

@@ -9,7 +9,6 @@ from agent.policy import Policy
 from agent.reports import Question
 from agent.rulings.applying import never_quiet_entries, without
 from agent.rulings.rulebook import RecordedRuling, Rulebook
-from agent.words import split_words
 
 RulingState = Literal["in_force", "planned", "replaced", "ran_out", "ended"]
 
@@ -48,8 +47,8 @@ def entries_met(policy: Policy, question: Question) -> list[str]:
     ['fire', 'lab']
     """
     met: list[str] = []
-    words, left = split_words(question.text), policy
-    while rule := rules_of(left).broken_by(question, question.asset, words):
+    left = policy
+    while rule := rules_of(left).broken_by(question, question.asset):
         # A rule's description quotes its entry first.
         quoted = rule.partition('"')[2]
         named = [entry for entry in never_quiet_entries(left) if quoted.startswith(f'{entry}"')]

@@ -108,7 +108,9 @@ def _sqlite(url: URL) -> Engine:
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.isolation_level = None  # The store issues BEGIN itself.
         connection.execute("PRAGMA synchronous = FULL")
-        connection.execute("PRAGMA cache_size = -8000")
+        connection.execute("PRAGMA cache_size = -32000")
+        # A batch dirties pages all over the indexes, so a short log would be copied back each time.
+        connection.execute("PRAGMA wal_autocheckpoint = 8000")
         # Without this, INSERT OR REPLACE would slip past the triggers on DELETE.
         connection.execute("PRAGMA recursive_triggers = ON")
 

@@ -65,6 +65,19 @@ def insert_new_rows(connection: Connection, table: Table, rows: Iterable[tuple[A
         connection.exec_driver_sql(f"{_insert(connection, table)} ON CONFLICT DO NOTHING", listed)
 
 
+def put_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Insert rows, each in place of any that has its key."""
+    if rows:
+        connection.exec_driver_sql(f"{_insert(connection, table)} {_replacing(table)}", list(rows))
+
+
+@cache
+def _replacing(table: Table) -> str:
+    others = (f'"{one.name}" = excluded."{one.name}"' for one in table.c if not one.primary_key)
+    key = ", ".join(f'"{column.name}"' for column in table.primary_key)
+    return f"ON CONFLICT ({key}) DO UPDATE SET {', '.join(others)}"
+
+
 def add_to_rows(
     connection: Connection,
     table: Table,

@@ -20,7 +20,7 @@ from store.db.schema import (
     seals,
     stamp,
 )
-from store.db.sql import AnyRow, among, insert_rows
+from store.db.sql import AnyRow, among, insert_rows, put_rows
 
 _e, _m, _i, _d = episodes.c, episode_members.c, incidents.c, decisions.c
 _PAGE = 2000
@@ -38,7 +38,13 @@ _CLEARS = (
     .join_from(incidents, ongoing, ongoing.c.incident == _i.number)
     .where(among(_i.id, "ids"), ongoing.c.cleared_at.is_not(None))
 )
-_DROP_EPISODES = delete(episodes).where(among(_e.number, "numbers"))
+_STATES = (
+    select(_i.id, seals.c.live, seals.c.sealed_at, _d.action)
+    .outerjoin_from(incidents, seals, seals.c.number == _i.seal)
+    .join(decisions, _d.incident == _i.number)
+    .where(among(_i.id, "ids"))
+    .order_by(_d.incident, _d.revision)
+)
 _DROP_MEMBERS = delete(episode_members).where(among(_m.incident, "ids"))
 
 
@@ -83,9 +89,7 @@ class Loaded:
         changed = [
             state for state in states if all_changed or state != self._episodes.get(state[0].number)
         ]
-        if old := [one.number for one, _ in changed if one.number in self._episodes]:
-            connection.execute(_DROP_EPISODES, {"numbers": old})
-        insert_rows(connection, episodes, [_row(*state, tracker.window) for state in changed])
+        put_rows(connection, episodes, [_row(*state, tracker.window) for state in changed])
         if gone := [id for id, was in self._members.items() if tracker.members.get(id) != was]:
             connection.execute(_DROP_MEMBERS, {"ids": gone})
         members = [
@@ -140,15 +144,8 @@ def incident_states(
 
     An incident whose seal is still to be written has arrived in this very batch.
     """
-    query = (
-        select(_i.id, seals.c.live, seals.c.sealed_at, _d.action)
-        .outerjoin_from(incidents, seals, seals.c.number == _i.seal)
-        .join(decisions, _d.incident == _i.number)
-        .where(among(_i.id, ids))
-        .order_by(_d.incident, _d.revision)
-    )
     found: dict[str, IncidentState] = {}
-    for id, live, stored_at, action in connection.execute(query) if ids else ():
+    for id, live, stored_at, action in connection.execute(_STATES, {"ids": ids}) if ids else ():
         earlier = found[id].actions if id in found else ()
         was_live = live if stored_at else batch_is_live
         found[id] = IncidentState(was_live, stored_at or now, False, (*earlier, action))

@@ -48,6 +48,13 @@ _CLOSED_BETWEEN = (
     .select_from(_OPEN)
     .where(_o.cleared_at > bindparam("since"), _o.cleared_at <= bindparam("clock"))
 )
+_KEYED = select(_o.incident).where(among(_o.key, "keys"))
+_NAMED = union(
+    select(_i.number).where(among(_i.id, "ids")),
+    _KEYED.where(_o.cleared_at.is_(None)),
+    _KEYED.where(_o.cleared_at > bindparam("earliest")),
+    _KEYED.where(literal_column("assumed")),  # Its index needs these very words.
+)
 _SET_CLEARED = update(ongoing).where(_o.incident == bindparam("number"))
 
 
@@ -84,12 +91,12 @@ def forget(connection: Connection, numbers: Collection[int]) -> None:
 
 def named_by(connection: Connection, new: Sequence[Clear]) -> Sequence[int]:
     """Return the numbers of the incidents that these clears may end."""
-    by_id = select(_i.number).where(among(_i.id, {clear.incident for clear in new} - {None}))
-    keyed = select(_o.incident).where(among(_o.key, {clear.key for clear in new} - {None}))
-    earliest = min(clear.time for clear in new)
-    still_open = keyed.where(_o.cleared_at.is_(None)), keyed.where(_o.cleared_at > earliest)
-    assumed = keyed.where(literal_column("assumed"))  # Its index needs these very words.
-    return connection.scalars(union(by_id, *still_open, assumed)).all()
+    named = {
+        "ids": {clear.incident for clear in new} - {None},
+        "keys": {clear.key for clear in new} - {None},
+        "earliest": min(clear.time for clear in new),
+    }
+    return connection.scalars(_NAMED, named).all()
 
 
 def ended_by(connection: Connection, numbers: Collection[int]) -> Sequence[int]:
@@ -141,8 +148,10 @@ def open_after(connection: Connection, times: Mapping[str, datetime]) -> set[int
 
 def open_of_kinds(connection: Connection, kinds: Collection[str], time: datetime) -> set[int]:
     """Return the incidents of these kinds that were open at that time."""
+    if not kinds:
+        return set()
     query = select(_o.incident, _i.asset, _i.key, _i.text).select_from(_OPEN).where(_open_at(time))
-    rows = connection.execute(query) if kinds else ()
+    rows = connection.execute(query)
     return {number for number, *parts in rows if kind_of(*parts) in kinds}
 
 

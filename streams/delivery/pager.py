@@ -15,7 +15,6 @@ from agent.messages.page_queue import Lane, first_lane, retry_wait, wait_granted
 from agent.messages.pages import Page, may_change_a_page, page_changes, standing_pages
 from agent.policy import Policy
 from agent.reports import PlainReport
-from agent.words import split_words
 from store.db.database import Connection, Store
 from store.delivery import outbox
 from store.delivery.outbox import OutboxEntry
@@ -91,7 +90,7 @@ class Pager(Destination):
         """Return whether the page's incident meets a `never_quiet` rule."""
         one = page.decision
         report = PlainReport(one.text, page.fields)
-        return bool(rules_of(self._policy).broken_by(report, one.asset, split_words(one.text)))
+        return bool(rules_of(self._policy).broken_by(report, one.asset))
 
     def has_new_work(self) -> bool:
         behind = outbox.position(self._store, self.name) != outbox.end(self._store)

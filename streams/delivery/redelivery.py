@@ -13,7 +13,6 @@ from agent.messages.page_queue import first_lane
 from agent.messages.pages import Page
 from agent.reports import PlainReport
 from agent.rulings.missed import missed_revision
-from agent.words import split_words
 from store.db.head import Head
 from store.delivery import owed
 from store.delivery.pages import Pages
@@ -81,7 +80,7 @@ class Mending(Duty):
 
     def _ranked(self, page: Page) -> Page:
         one, rules = page.decision, rules_of(self._processor.policy)
-        rule = rules.broken_by(PlainReport(one.text, page.fields), one.asset, split_words(one.text))
+        rule = rules.broken_by(PlainReport(one.text, page.fields), one.asset)
         return replace(page, lane=first_lane(one.action, breaks_rule=bool(rule)))
 
 

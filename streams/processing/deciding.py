@@ -10,7 +10,6 @@ from agent.policy import Policy
 from agent.priorities import Priority, priority_of
 from agent.reports import Question
 from agent.rulings.applying import RulingJudge, Situation
-from agent.words import split_words
 from store.journal.decisions import StoredDecision, loud_answers
 from store.journal.kinds import kind_id
 from store.journal.seals import Seal, policy_row
@@ -50,8 +49,7 @@ class Decider:
         return priority_of(incident.fields, self.policy.priority_values, incident.key)
 
     def meets_a_rule(self, incident: Incident) -> bool:
-        words = split_words(incident.text)
-        return self.rules.broken_by(incident, incident.asset, words) is not None
+        return self.rules.broken_by(incident, incident.asset) is not None
 
     def verdicts(self, batch: Batch, pending: Sequence[PendingDecision]) -> list[Verdict]:
         """Return what the model and the rulings say, without deciding anything."""
@@ -110,7 +108,7 @@ class Decider:
                 reason=verdict.reason,
                 confidence=verdict.confidence,
                 novel=verdict.novel,
-                scores=verdict.scores,
+                scores=verdict.scores.copy(),
                 ledger_size=head.size,
                 ledger_root=head.root,
                 number=head.decisions + len(decisions) + 1,

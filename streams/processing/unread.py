@@ -11,7 +11,6 @@ from agent.faults import HAZARD_FIELD, UNREAD, Origin, unread, unread_key
 from agent.judging.never_quiet import Rules
 from agent.reports import PlainReport
 from agent.values import Scalar, flatten
-from agent.words import split_words
 from store.intake import rejects, standing
 from streams.outcome import Reject
 from streams.processing.batch import Batch
@@ -63,7 +62,7 @@ def _worst(own: Sequence[tuple[Record, Reject]], rules: Rules) -> tuple[Record, 
         data = decode(record.raw) if isinstance(record.raw, bytes) else record.raw
         fields = _as_fields(data) if isinstance(data, Mapping) else {}
         report = PlainReport(_words_of(record), fields)
-        if rule := rules.broken_by(report, str(fields.get("asset", "")), split_words(report.text)):
+        if rule := rules.broken_by(report, str(fields.get("asset", ""))):
             return record, reject, rule
     return *own[0], None
 

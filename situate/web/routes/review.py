@@ -7,6 +7,7 @@ from fastapi import APIRouter, Response
 
 from agent.canonical import digest
 from agent.judging.never_quiet import Rules, rules_of
+from agent.reports import PlainReport
 from agent.words import split_words
 from situate.web import shapes
 from situate.web.backend import Operating, Reading, answer
@@ -23,13 +24,13 @@ def _group(stored: StoredDecision, rules: Rules) -> str | None:
     incident = stored.incident
     words = [word for word in split_words(incident.text) if not word.isdecimal()]
     # The text may meet a rule too, so ask apart for one that only the asset or a field meets.
-    met = [_rule(stored, rules), rules.broken_by(incident, incident.asset, [])]
+    met = [_rule(stored, rules), rules.broken_by(PlainReport("", incident.fields), incident.asset)]
     return digest([stored.mode, stored.decision.priority, words, met])[:16] if words else None
 
 
 def _rule(stored: StoredDecision, rules: Rules) -> str | None:
     incident = stored.incident
-    return rules.broken_by(incident, incident.asset, split_words(incident.text))
+    return rules.broken_by(incident, incident.asset)
 
 
 @router.get("/review", response_model=shapes.Review)

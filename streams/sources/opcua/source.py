@@ -15,7 +15,6 @@ from typing import Any
 from agent.events import Clear, Incident, Signal
 from agent.judging.never_quiet import rules_of
 from agent.policy import Policy
-from agent.words import split_words
 from store.db.database import Store
 from store.intake import standing
 from streams.records import BATCH_RECORDS, Record, event_record
@@ -131,7 +130,7 @@ class Translator:
         """Pass over a routine event, such as a login. What may never be quiet is always taken."""
         if not isinstance(notice, Condition | Incident):
             return notice
-        rule = self._rules.broken_by(notice, notice.asset, split_words(notice.text))
+        rule = self._rules.broken_by(notice, notice.asset)
         if isinstance(notice, Condition):
             return replace(notice, never_quiet=True) if rule else notice
         return notice if rule or severity_of(notice) >= self._event_severity else None

@@ -44,7 +44,7 @@ def test_a_verdict_says_whether_a_rule_applies_whatever_its_reason(guards):
     questions = [question(chance) for _ in range(500)]
     verdicts, rules = judge(model, questions), rules_of(model.policy)
     for one, verdict in zip(questions, verdicts, strict=True):
-        assert verdict.meets_a_rule == bool(rules.broken_by(one, one.asset, split_words(one.text)))
+        assert verdict.meets_a_rule == bool(rules.broken_by(one, one.asset))
     assert {"label", "rule"} <= {verdict.reason for verdict in verdicts if verdict.meets_a_rule}
 
 

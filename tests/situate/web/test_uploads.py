@@ -239,3 +239,23 @@ def test_the_report_covers_the_log_and_not_the_years_since(api):
     page = api.get("/report/page")
     assert "31 alarms" in page.text
     assert page.headers["Content-Security-Policy"].startswith("sandbox; default-src 'none'")
+
+
+def test_a_log_in_many_files_is_one_upload_and_its_mapping_is_remembered(api):
+    header, *rows = alarm_log(60).splitlines(keepends=True)
+    id = send(api, header + b"".join(rows[:5]))
+    for start in range(5, 100, 5):
+        send(api, header + b"".join(rows[start : start + 5]), f"{start}.csv", part_of=id)
+    assert reading(api, id)["counts"]["alarms"] == 50
+    taken = take(api, id, timezone="Asia/Tokyo", columns={"text": ["Message", "Tag"]})
+    assert (taken["name"], taken["alarms"]) == ("alarms.csv and 19 more", 50)
+
+    again = reading(api, send(api, alarm_log(60), "copy.csv"))
+    assert (again["remembered"], again["timezone"]) == (True, "Asia/Tokyo")
+    assert (again["counts"]["stored"], again["clash"]) == (50, None)
+
+
+def test_files_with_other_columns_are_not_taken_as_parts_of_one_log(api):
+    id = send(api, alarm_log())
+    send(api, b"time,asset,text\n2024-01-01,a,b\n", "other.csv", part_of=id)
+    assert "other.csv is not laid out as alarms.csv is" in reading(api, id)["problem"]

@@ -217,6 +217,6 @@ def test_no_case_ruling_shelving_or_answer_makes_a_fault_quiet(store, files, gua
 def test_the_field_of_a_fault_meant_nothing_to_decisions_of_the_first_release():
     question = Question("pump offline", {FAULT_FIELD: True}, ASSET, "routine")
     first, newer = Policy.from_stored("{}"), Policy.from_stored('{"guards": 1}')
-    assert rules_of(newer).broken_by(question, ASSET, []) == FAULT_RULE
-    assert rules_of(first).broken_by(question, ASSET, []) is None
+    assert rules_of(newer).broken_by(question, ASSET) == FAULT_RULE
+    assert rules_of(first).broken_by(question, ASSET) is None
     assert entries_met(newer, question) == []
