@@ -20,6 +20,7 @@ Reason = Literal[
     "too_close",
     "ruling",
     "shelved",
+    "defect",
     "redacted",
 ]
 Cause = Literal["arrival", "late_mode", "mode_change", "label", "ruling"]

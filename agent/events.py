@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
@@ -148,11 +148,17 @@ class ModeChange(_IdentifiedSubmission):
     kinds: Annotated[
         tuple[Annotated[Id, AfterValidator(_as_kind)], ...] | None, BeforeValidator(_as_list)
     ] = Field(default=None, min_length=1, max_length=500, description="Cover only these kinds.")
+    spares: tuple[Id, ...] | None = Field(
+        default=None, max_length=500, description="Set by a mode rule: the kinds that drive it."
+    )
 
     @property
     def is_window(self) -> bool:
         """Whether what it interrupts may resume. A rule's change will end, at a time not known."""
         return self.until is not None or self.signal is not None
+
+    def covers(self, kind: str | None) -> bool:
+        return kind in self.kinds if self.kinds else kind not in (self.spares or ())
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:
@@ -160,6 +166,8 @@ class ModeChange(_IdentifiedSubmission):
             raise ValueError("until must be later than time")
         if self.until is None and (self.every or self.kinds):
             raise ValueError(f"{'every' if self.every else 'kinds'} needs until")
+        if self.spares and not self.signal:
+            raise ValueError("spares needs signal")
         if self.timezone and not self.every:
             raise ValueError("timezone needs every")
         return self
@@ -248,14 +256,78 @@ class Shelving(_ForKind):
     reason: Text
 
 
+def _as_words(value: str) -> str:
+    if not (words := " ".join(value.split())):
+        raise ValueError("is empty")
+    return words
+
+
+_Words = Annotated[Id, AfterValidator(_as_words)]
+DEFECT_DAYS = 90
+
+
+class Defect(_IdentifiedSubmission):
+    """A known fault causes these kinds. A later event with its id and a new reason changes it."""
+
+    _prefix = "d"
+    type: Literal["defect"] = "defect"
+    time: Time
+    kinds: Annotated[
+        tuple[Annotated[Id, AfterValidator(_as_kind)], ...], BeforeValidator(_as_list)
+    ] = Field(min_length=1, max_length=100)
+    owner: _Words
+    due: Time
+    reason: Text
+    order: _Words | None = None
+    by: Note | None = None
+
+    @model_validator(mode="after")
+    def _is_due_soon(self) -> Self:
+        if self.due <= self.time:
+            raise ValueError("due must be later than time")
+        if self.due - self.time > timedelta(DEFECT_DAYS):
+            raise ValueError(f"due must be at most {DEFECT_DAYS} days ahead")
+        return self
+
+
+class Repair(Submitted):
+    """Closes a defect, or each open one that has a work order's number."""
+
+    type: Literal["repair"] = "repair"
+    time: Time
+    defect: Id | None = None
+    order: _Words | None = None
+    note: Note | None = None
+    by: Note | None = None
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if self.defect is None and self.order is None:
+            raise ValueError("needs a defect or an order")
+        return self
+
+
+class Diagnosis(_IdentifiedSubmission):
+    """A person's name for an upset. A later one replaces it."""
+
+    _prefix = "g"
+    type: Literal["diagnosis"] = "diagnosis"
+    time: Time
+    upset: Id
+    name: _Words = Field(max_length=200)
+    note: Note | None = None
+    by: Note | None = None
+
+
 class Retraction(Submitted):
-    """Withdraws a case, a mode change, a whole import, a ruling or a shelving."""
+    """Withdraws a case, a mode change, a whole import, a ruling, a shelving or a diagnosis."""
 
     type: Literal["retract"] = "retract"
     case: Id | None = None
     change: Id | None = None
     import_id: Id | None = Field(default=None, alias="import")
     ruling: Id | None = None
+    diagnosis: Id | None = None
     restore: bool | None = Field(default=None, description="Bring back what the answer replaced.")
     time: Time | None = None
     by: Note | None = None
@@ -263,9 +335,9 @@ class Retraction(Submitted):
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
-        named = (self.case, self.change, self.import_id, self.ruling)
+        named = (self.case, self.change, self.import_id, self.ruling, self.diagnosis)
         if sum(name is not None for name in named) != 1:
-            raise ValueError("needs exactly one of case, change, import and ruling")
+            raise ValueError("needs exactly one of case, change, import, ruling and diagnosis")
         if self.restore and self.case is None:
             raise ValueError("restore needs a case")
         return self
@@ -300,12 +372,15 @@ class WorkNote(_IdentifiedSubmission):
     incident: Id | None = None
     asset: Asset | None = None
     about: Note | None = None
+    guidance: bool = Field(default=False, description="It is its kind's standing note.")
     by: Note | None = None
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
         if sum(name is not None for name in (self.kind, self.incident, self.asset)) != 1:
             raise ValueError("needs exactly one of kind, incident and asset")
+        if self.guidance and self.asset:
+            raise ValueError("guidance needs a kind or an incident")
         return self
 
 
@@ -352,6 +427,9 @@ Event = (
     | Acknowledgement
     | WorkNote
     | Signal
+    | Diagnosis
+    | Defect
+    | Repair
 )
 
 EVENT_TYPES: dict[str, type[Event]] = {
@@ -367,6 +445,9 @@ EVENT_TYPES: dict[str, type[Event]] = {
     "ack": Acknowledgement,
     "note": WorkNote,
     "signal": Signal,
+    "diagnosis": Diagnosis,
+    "defect": Defect,
+    "repair": Repair,
 }
 _REPORT_KEYS = {kind: frozenset(EVENT_TYPES[kind].model_fields) for kind in ("incident", "case")}
 
@@ -378,7 +459,8 @@ def event_types_for(keys: Iterable[str]) -> set[str]:
         types -= {"ack", "note"}
     if "name" not in given or given.isdisjoint({"value", "good"}):
         types -= {"signal"}
-    return types
+    own = {"diagnosis": {"upset"}, "defect": {"kinds"}, "repair": {"defect", "order"}}
+    return types - {name for name, needed in own.items() if given.isdisjoint(needed)}
 
 
 def parse_event(data: Mapping[str, Any], zone: tzinfo = UTC) -> Event:

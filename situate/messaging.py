@@ -5,6 +5,7 @@ from situate.embedding import open_search
 from situate.settings import Settings
 from situate.settings.notify import Recipient
 from store.db.database import Store
+from store.episodes.diagnoses import Diagnoses
 from store.queries.last_time import suggesting
 from store.queries.similar_notes import SimilarNotes
 from streams.delivery.messenger import MessageService, Messenger
@@ -20,9 +21,17 @@ def service_of(recipient: Recipient) -> MessageService:
     return AppriseService(recipient.name, recipient.url.get_secret_value())
 
 
-def messengers(settings: Settings, store: Store, served_at: str | None = None) -> list[Messenger]:
+def messengers(
+    settings: Settings,
+    store: Store,
+    served_at: str | None = None,
+    diagnoses: Diagnoses | None = None,
+) -> list[Messenger]:
     if not (wanted := settings.recipients):
         return []
     words = writer(settings, served_at)
-    recall = suggesting(SimilarNotes(open_search(store, settings)))
-    return [Messenger(store, service_of(one), one.route, words, recall) for one in wanted]
+    recall = suggesting(store, SimilarNotes(open_search(store, settings)))
+    return [
+        Messenger(store, service_of(one), one.route, words, recall, diagnoses=diagnoses)
+        for one in wanted
+    ]

@@ -31,6 +31,7 @@ def make_processor(
         cache_bytes=int(settings.cache_megabytes * 2**20),
         observer=observer,
         mode_rules=settings.mode_rules,
+        unit_depth=settings.unit_depth,
         repeat_window=timedelta(seconds=settings.repeat_window_seconds),
     )
 

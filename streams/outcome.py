@@ -62,6 +62,8 @@ class Outcome:
     notices: list[Notice] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     cleared: list[str] = field(default_factory=list)
+    defects: list[int] = field(default_factory=list)
+    """The places in the ledger of the defects that were opened, changed or closed."""
     labelled: list[str] = field(default_factory=list)
     """The ids of the cases that labels became."""
     put_off: set[int] = field(default_factory=set)
@@ -88,6 +90,10 @@ class Observer(CacheObserver):
 
     def timed(self, seconds: float, exclusive_seconds: float) -> None:
         """Handle how long a batch's transaction took, and how long it had the store to itself."""
+
+    def of_upsets(self) -> CacheObserver:
+        """Return what is to hear of the prototypes of diagnoses."""
+        return CacheObserver()
 
     def refitted(self, seconds: float) -> None:
         """Handle a fit that has just been computed."""

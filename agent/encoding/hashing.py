@@ -27,21 +27,21 @@ def word_code(word: str) -> bytes:
     """Encode the whole word, then its pieces, so that a misspelling resembles the word."""
     padded = f"<{word[:_LONGEST_WORD]}>"
     pieces = {f"piece {padded[at : at + _PIECE]}": None for at in range(len(padded) - _PIECE + 1)}
-    return array("i", map(_component, (word, *pieces))).tobytes()
+    return array("i", map(feature_code, (word, *pieces))).tobytes()
 
 
 @lru_cache(maxsize=2**12)
 def field_code(fact: Fact) -> bytes:
     """Encode a value with its role, plus its magnitude or words, so near values look alike."""
     role, value = fact
-    components = [_component(f"{role}={value}", _FIELD_GAIN)]
+    components = [feature_code(f"{role}={value}", _FIELD_GAIN)]
     try:
         number = float(value)
     except ValueError:
-        components += [_component(f"{role}:{word}") for word in dict.fromkeys(split_words(value))]
+        components += [feature_code(f"{role}:{word}") for word in dict.fromkeys(split_words(value))]
     else:
         magnitude = f"{role}~{number < 0}{math.frexp(number)[1]}"
-        components.append(_component(magnitude, _FIELD_GAIN))
+        components.append(feature_code(magnitude, _FIELD_GAIN))
     return array("i", components).tobytes()
 
 
@@ -62,7 +62,7 @@ def unpack(components: Ints, starts: Ints) -> Sparse:
     return assemble(values, components & (DIMENSIONS - 1), starts, DIMENSIONS)
 
 
-def _component(feature: str, gain: int = 1) -> int:
+def feature_code(feature: str, gain: int = 1) -> int:
     mixed = zlib.crc32(feature.encode()) * 0x9E3779B1 >> 8
     return (gain if mixed >> 23 & 1 else -gain) << _POSITION_BITS | mixed & (DIMENSIONS - 1)
 

@@ -12,9 +12,10 @@ REPEAT_WINDOW = timedelta(minutes=15)
 DAY = timedelta(hours=24)
 _LONG_PAUSE = timedelta(hours=2)
 
-Sort = Literal["start", "rise", "stuck", "unexpected", "uncovered"]
+Sort = Literal["start", "rise", "stuck", "unexpected", "uncovered", "upset"]
 """An episode starts; it rises; it is back and has stayed; an untold incident has turned loud; a
-raise is more than its ruling or its acknowledgement covers."""
+raise is more than its ruling or its acknowledgement covers; its upset is large, or recognised."""
+BACK_AFTER_REPAIR = "back after repair"
 
 
 class Rank(IntEnum):
@@ -54,9 +55,10 @@ class Judged(NamedTuple):
     key: str | None = None
     priority: Priority | None = None
     dated: datetime | None = None  # Its own time, if it is only now known to be of the present.
-    despite_ruling: bool = False  # Whether it is loud although a quiet ruling is in force.
+    unanswered: str = ""  # Why it is loud although someone has answered for its kind.
     worse: str = ""  # What is worse about it than its kind's acknowledgement covers.
     heard: datetime | None = None  # When it arrived, which its own time may be far from.
+    repaired: datetime | None = None  # When its kind was repaired, if that was lately.
 
 
 class Episode(NamedTuple):
@@ -85,10 +87,21 @@ class Episode(NamedTuple):
     priority: Priority | None = None  # The highest of its raises.
     covers: str | None = None  # The `Coverage` of its acknowledgement, as JSON.
     worse: str | None = None  # Why an answer does not cover it, for people to read.
+    one_off: bool = False  # Whether its latest raise has no clear to come.
 
     @property
     def action(self) -> Action:
         return self.rank.action
+
+    @property
+    def gravity(self) -> tuple[bool, Rank, int]:
+        """It is greater for a worse episode."""
+        return self.is_danger, self.rank, urgency(self.priority)
+
+    @property
+    def is_danger(self) -> bool:
+        """Whether it must never be swept up with others."""
+        return self.rank == Rank.NEVER_QUIET or self.priority == "urgent"
 
     @property
     def seen(self) -> str:
@@ -143,12 +156,12 @@ def raised(
     priority = higher(old.priority, judged.priority)
     more_urgent = priority != old.priority and urgency(priority) > urgency(old.priority)
     worse = _beyond_the_acknowledgement(old, judged) if old.acknowledged_at and is_new else None
-    if judged.despite_ruling and not worse and (old.expected or not old.worse):
-        worse = "more than its ruling covers"
+    if judged.unanswered and not worse and (old.expected or not old.worse):
+        worse = judged.unanswered
     rises = rank > old.rank or more_urgent or worse
     sort: Sort | None = None
     if live and (rank > old.told or more_urgent):
-        sort = "rise" if old.told else "start"
+        sort = "rise" if old.told else "unexpected" if earlier[-1:] == ("quiet",) else "start"
     elif live and opens and earlier and earlier[-1] == "quiet" and not was_told:
         sort = "unexpected"
     elif live and worse:
@@ -177,6 +190,7 @@ def raised(
         priority,
         None if rises else old.covers,
         worse or (None if old.expected else old.worse),
+        not ongoing,
     )
     return new, News(time, sort, new.number, kind, incident, rank) if sort else None
 

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from agent.episodes.episode import (
+    BACK_AFTER_REPAIR,
     Episode,
     Judged,
     News,
@@ -93,6 +94,8 @@ class Tracker:
             track = self._earlier
             number = track.get(step.kind)
         old = self.advance(number, step.time) if number else None
+        if step.repaired and (not old or old.expected or old.last_loud < step.repaired):
+            step = step._replace(unanswered=BACK_AFTER_REPAIR)
         if old and not joins(old, step, self.window):
             if not old.ended:
                 self._keep(old._replace(ended=max(step.time, old.since), open=0, back_since=None))

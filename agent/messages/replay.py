@@ -1,78 +1,161 @@
-"""What one destination with the default settings would have been sent, without reminders."""
+"""What one destination would have been sent about a history, without reminders."""
 
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime, timedelta
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime, timedelta
 from heapq import heappop, heappush
 
 from agent.episodes.episode import REPEAT_WINDOW, Episode, Judged, News, Rank, due_at
 from agent.episodes.tracking import Cleared, Tracker
-from agent.messages.timing import INTERVAL, Item, Message, Sent, message, played_down, send_at
+from agent.messages.inbox import Inbox, Memory
+from agent.messages.message import Message, UpsetBrief, played_down
+from agent.messages.routes import NEVER, Route
+from agent.naming import AlarmName
+from agent.upsets.finding import LARGE, Finder, Group, Start, unit_of, upset_id
 
-_NEVER = datetime.max.replace(tzinfo=UTC)
-
-
-def replay(
-    history: Iterable[tuple[Judged, datetime | None]],
-    window: timedelta = REPEAT_WINDOW,
-    interval: timedelta = INTERVAL,
-) -> Iterator[Message]:
-    """Yield the messages of some decisions in time order, each with when its incident cleared."""
-    run = _Run(Tracker(window), interval)
-    for step, is_open in _steps(history):
-        yield from run.until(step.time)
-        if isinstance(step, Cleared):
-            run.changed(run.tracker.clear(step))
-        else:
-            run.changed(run.tracker.judge(step, is_open=is_open))
-    yield from run.until(_NEVER)
+History = Iterable[tuple[Judged, datetime | None]]
+"""Decisions in order of time, each with when its incident cleared."""
 
 
-def _steps(
-    history: Iterable[tuple[Judged, datetime | None]],
-) -> Iterator[tuple[Judged | Cleared, bool]]:
-    """Put each clear in its place, and say of each step whether it leaves its incident open."""
-    clears: list[Cleared] = []
-    for judged, cleared in history:
-        while clears and clears[0].time <= judged.time:
-            yield heappop(clears), False
-        is_open = judged.ongoing and (cleared or _NEVER) > judged.time
-        if is_open and cleared:
-            heappush(clears, Cleared(cleared, judged.incident))
-        yield judged, is_open
-    yield from ((one, False) for one in sorted(clears))
-
-
-class _Run:
-    def __init__(self, tracker: Tracker, interval: timedelta) -> None:
-        self.tracker, self._interval = tracker, interval
+class Replay:
+    def __init__(
+        self, route: Route, window: timedelta = REPEAT_WINDOW, unit_depth: int | None = None
+    ) -> None:
+        self.tracker, self._inbox, self._depth = Tracker(window), Inbox(route, Memory()), unit_depth
+        self.groups: dict[int, Group] = {}
+        """The group of each episode that has one."""
+        self.interruptions = Counter[tuple[str, str]]()
+        """How often each kind has interrupted, in each mode."""
+        self._finder = Finder()
         self._timers: list[tuple[datetime, int]] = []
-        self._waiting: list[News] = []
-        self._last: Sent | None = None
-        self._send_at = _NEVER
+        self._timed: set[int] = set()
+        self._next: datetime | None = None  # Nothing is due before this.
+        self._is_over = False
+        self._now: datetime | None = None
 
-    def changed(self, episode: Episode | None) -> None:
-        if episode and (due := due_at(episode, self.tracker.window)):
-            heappush(self._timers, (due, episode.number))
-        for news in self.tracker.news:
-            self._waiting.append(news)
-            self._send_at = min(self._send_at, send_at(news, self._last, self._interval))
-        self.tracker.news.clear()
+    def of_decisions(self, history: History) -> Iterator[Message]:
+        tracker, inbox = self.tracker, self._inbox
+        clears: list[Cleared] = []
+        for judged, cleared in history:
+            while clears and clears[0].time <= judged.time:
+                yield from self._clear(heappop(clears))
+            if self._next is None or self._next < judged.time:
+                yield from self._until(judged.time)
+            is_open = judged.ongoing and (cleared or NEVER) > judged.time
+            if is_open and cleared:
+                heappush(clears, Cleared(cleared, judged.incident))
+            self._now = judged.time
+            if episode := tracker.judge(judged, is_open=is_open):
+                if episode.number == judged.number:
+                    self._begin(episode)
+                self._changed(episode)
+        self._is_over = True
+        while clears:
+            yield from self._clear(heappop(clears))
+        yield from self._to_the_end(inbox)
 
-    def until(self, end: datetime) -> Iterator[Message]:
-        """Do what falls due before `end`, so that the news of one instant goes in one message."""
-        episodes = self.tracker.episodes
-        while True:
-            timer = self._timers[0][0] if self._timers else _NEVER
-            if min(timer, self._send_at) >= end:
+    def of_episodes(self, episodes: Iterable[Episode]) -> Iterator[Message]:
+        """This is quicker, and knows of each episode only when it began and how it turned out."""
+        for one in episodes:
+            yield from self._until(one.since)
+            self.tracker.episodes[one.number] = one
+            self.tracker.news.append(News(one.since, "start", one.number, one.kind, "", one.rank))
+            self._begin(one)
+            self._changed(one)
+        yield from self._to_the_end(self._inbox)
+
+    def _to_the_end(self, inbox: Inbox) -> Iterator[Message]:
+        while self._timers or inbox.pending or inbox.wakes:
+            self._plan()
+            if (time := self._next or NEVER) == NEVER:
                 return
-            if timer <= self._send_at:
-                self.tracker.advance(heappop(self._timers)[1], timer)
-                self.changed(None)
-                continue
-            items = [Item(news, episodes[news.episode]) for news in self._waiting]
-            due = message(items, self._last, self._send_at, self._interval)
-            assert due is not None
-            for number in played_down(items, due.time):
-                episodes[number] = episodes[number]._replace(told=Rank.QUIET)
-            self._waiting, self._last, self._send_at = [], due.sent, _NEVER
-            yield due
+            yield from self._until(time + timedelta.resolution)
+
+    def _clear(self, step: Cleared) -> Iterable[Message]:
+        due = list(self._until(step.time)) if self._next is None or self._next < step.time else ()
+        self._now = step.time
+        if episode := self.tracker.clear(step):
+            self._changed(episode)
+        return due
+
+    def _begin(self, episode: Episode) -> None:
+        start = Start(episode.since, episode.kind, episode.number)
+        if group := self._finder.add(unit_of(episode.asset, self._depth), start):
+            self.groups.update((one.episode, group) for one in group.starts[self._known(group) :])
+            if len(group.kinds) >= LARGE and not group.is_news:
+                group.is_news = True
+                own = (self.tracker.episodes[one.episode] for one in group.starts)
+                worst = max(own, key=lambda one: one.gravity)
+                self.tracker.news.append(
+                    News(start.time, "upset", worst.number, worst.kind, "", worst.rank)
+                )
+
+    def _known(self, group: Group) -> int:
+        return len(group.starts) - 1 if group.starts[0].episode in self.groups else 0
+
+    def _changed(self, episode: Episode) -> None:
+        """A timer is set once, and moved on only when it is reached, so that chatter is cheap."""
+        inbox, tracker, number = self._inbox, self.tracker, episode.number
+        due = None if number in self._timed else due_at(episode, tracker.window)
+        if due:
+            self._timed.add(number)
+            heappush(self._timers, (due, number))
+        before = inbox.wakes.get(number)
+        if number in inbox.episodes:
+            inbox.notice(episode)
+        if tracker.news:
+            for news in tracker.news:
+                inbox.hear(news, tracker.episodes[news.episode])
+            tracker.news.clear()
+        elif not due and inbox.wakes.get(number) == before:
+            return
+        self._plan()
+
+    def _plan(self) -> None:
+        timer = self._timers[0][0] if self._timers else NEVER
+        self._next = min(timer, self._inbox.due(), self._inbox.digest_due())
+
+    def _until(self, end: datetime) -> Iterator[Message]:
+        """Do what falls due before `end`, so that the news of one instant goes in one message."""
+        inbox, episodes = self._inbox, self.tracker.episodes
+        if self._next is None:
+            inbox.pass_digest(end)
+            self._plan()
+        while self._next is not None and (now := self._next) < end:
+            self._now = now = max(now, self._now or now)
+            if self._timers and self._timers[0][0] <= now:
+                self._timed.remove(number := heappop(self._timers)[1])
+                self._changed(self.tracker.advance(number, now))
+            elif self._is_over and not inbox.pending and inbox.due() > now:
+                inbox.pass_digest(now)  # What still stands is no reason for digests after the log.
+            elif message := inbox.message(now, self._briefs, digest=inbox.due() > now):
+                woken = (inbox.episodes[n] for n, wake in inbox.wakes.items() if wake.time <= now)
+                self.interruptions.update((one.kind, one.mode) for one in woken)
+                for number in played_down((episodes[one.episode] for one in message.news), now):
+                    episodes[number] = episodes[number]._replace(told=Rank.QUIET)
+                inbox.sent(message, message.named(message.room))
+                yield message
+            elif inbox.due() > now:
+                is_idle = not (inbox.wakes or self._timers) and end < NEVER
+                inbox.pass_digest(end - timedelta.resolution if is_idle else now)
+            else:
+                inbox.drop((), now)
+            self._plan()
+
+    def _briefs(self, episodes: Collection[Episode]) -> dict[int, UpsetBrief]:
+        groups = {n: g for one in episodes if (g := self.groups.get(n := one.number)) and g.counts}
+        briefs = {
+            key: self._brief(group) for key, group in {id(g): g for g in groups.values()}.items()
+        }
+        return {number: briefs[id(group)] for number, group in groups.items()}
+
+    def _brief(self, group: Group) -> UpsetBrief:
+        own = [self.tracker.episodes[one.episode] for one in group.starts]
+        firsts = {
+            one.kind: one for one in own if one.kind in group.first and one.since == group.since
+        }
+        first = [AlarmName(e.asset, e.key, e.text, e.priority) for _, e in sorted(firsts.items())]
+        counts = len(group.kinds), sum(one.raises for one in own)
+        return UpsetBrief(
+            upset_id(group.unit, group.since), group.unit, group.since, *counts, first
+        )

@@ -1,40 +1,58 @@
-"""What one destination is to be sent next, given its choices and what it has had."""
+"""A destination's choices, and how far it has come."""
 
-from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
 from agent.decisions import Action
-from agent.episodes.episode import Episode, Rank
-from agent.messages.timing import (
-    INTERVAL,
-    REMIND_AFTER,
-    Item,
-    Message,
-    Sent,
-    escalated,
-    message,
-    reminder,
-    send_at,
-)
+from agent.episodes.episode import Rank
+from agent.messages.hours import Shift, on_duty_from
+from agent.priorities import PRIORITIES, Priority
 from agent.scopes import covers
 
 NEVER = datetime.max.replace(tzinfo=UTC)
+INTERVAL, PATIENCE = timedelta(minutes=5), timedelta(minutes=30)
+REMIND_AFTER = timedelta(hours=4)
+DIGEST_AT = (time(7), time(19))
 _LONGEST_RETRY_SECONDS = 300
 _CLOCKS_DIFFER = timedelta(minutes=1)
 
 
 class Route(NamedTuple):
-    """A destination's choices."""
-
     scopes: tuple[str, ...] = ("",)
     actions: tuple[Action, ...] = ("alert", "review")
     after: timedelta = timedelta(0)
     interval: timedelta = INTERVAL
     remind_after: timedelta = REMIND_AFTER  # Zero means no reminders.
+    patience: timedelta = PATIENCE  # With zero, all news interrupts.
+    digest_at: tuple[time, ...] = DIGEST_AT
+    zone: tzinfo = UTC
+    priorities: tuple[Priority, ...] = PRIORITIES
+    hours: tuple[Shift, ...] = ()  # With none, it is always on duty.
+    others: tuple["Route", ...] = ()  # The site's other destinations, without their `others`.
 
-    def takes(self, asset: str, rank: Rank) -> bool:
-        return rank.action in self.actions and any(covers(one, asset) for one in self.scopes)
+    def takes(self, asset: str, rank: Rank, priority: Priority | None) -> bool:
+        return (
+            rank.action in self.actions
+            and (rank == Rank.NEVER_QUIET or (priority or "medium") in self.priorities)
+            and ("" in self.scopes or any(covers(one, asset) for one in self.scopes))
+        )
+
+    def on_duty_from(self, now: datetime) -> datetime:
+        return on_duty_from(self.hours, self.zone, now)
+
+    def is_woken(self, asset: str, rank: Rank, priority: Priority | None, now: datetime) -> bool:
+        """Off duty, it is still woken if nobody else would be. An escalation is nobody."""
+        return self.on_duty_from(now) == now or not any(
+            not one.after and one.takes(asset, rank, priority) and one.on_duty_from(now) == now
+            for one in self.others
+        )
+
+
+class Sent(NamedTuple):
+    """What a destination must remember of its last message."""
+
+    time: datetime
+    only_reviews: bool
 
 
 class Place(NamedTuple):
@@ -60,52 +78,3 @@ class Place(NamedTuple):
     def retry_at(self) -> datetime | None:
         wait = timedelta(seconds=min(2 ** min(self.failures, 16), _LONGEST_RETRY_SECONDS))
         return self.failed_at + wait if self.failed_at else None
-
-
-def next_due(route: Route, place: Place, waiting: Iterable[Item], now: datetime) -> datetime:
-    """Return when the first of this news makes a message due."""
-    due = NEVER
-    for news, episode in waiting:
-        if route.takes(episode.asset, news.rank):
-            ripe = news._replace(time=min(news.time, now) + route.after)
-            time = send_at(ripe, place.last, route.interval)
-            # A new `never_quiet` match is worth an attempt, however often the others have failed.
-            is_urgent = news.rank == Rank.NEVER_QUIET and ripe.time > (place.failed_at or NEVER)
-            due = min(due, time if is_urgent else max(time, place.retry_at or time))
-    return due
-
-
-def next_message(
-    route: Route, place: Place, waiting: Sequence[Item], now: datetime
-) -> tuple[Message | None, int]:
-    """Return the message that is due, if any, and the position once it has been sent."""
-    waiting = [Item(news._replace(time=min(news.time, now)), one) for news, one in waiting]
-    heard, settled = escalated(waiting, now, route.after) if route.after else (waiting, None)
-    own = [item for item in heard if route.takes(item.episode.asset, item.news.rank)]
-    ripe = waiting[:settled]
-    end = ripe[-1].news.number if ripe else place.position
-    if not own:
-        return None, end
-    if next_due(route, place, own, now) > now:
-        return None, own[0].news.number - 1
-    return message(own, place.last, now, route.interval), end
-
-
-def next_reminder(
-    route: Route,
-    place: Place,
-    told: Iterable[tuple[Episode, datetime]],
-    waiting: Iterable[Item],
-    now: datetime,
-) -> list[Episode]:
-    """Return the episodes of the reminder that is due. A new destination's first is due at once."""
-    if (place.reminded and not route.remind_after) or now < (place.retry_at or now):
-        return []
-    coming = {news.episode for news, one in waiting if route.takes(one.asset, news.rank)}
-    own = [
-        (one, min(now, max(time, place.reminded or time)))
-        for one, time in told
-        if route.takes(one.asset, one.told) and one.number not in coming
-    ]
-    wait = route.remind_after if place.reminded else timedelta(0)
-    return reminder(own, place.reminded, now, wait)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -14,6 +14,7 @@ from agent.values import Id, Name, Scalar, Scope, as_scope
 
 _PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}", re.ASCII)
 _NEEDLESS_DECIMALS = re.compile(r"(?<=\d)\.0+$")
+RAISED, CLEARED = "raised", "cleared"
 _YEAR_SECONDS = 366 * 24 * 3600
 
 
@@ -42,6 +43,22 @@ class ModeRule(BaseModel):
     settle_seconds: float = Field(default=0, ge=0, le=_YEAR_SECONDS)
     stale_seconds: float | None = Field(default=None, gt=0, le=_YEAR_SECONDS)
 
+    alarm: Id | None = None
+    key: Id | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _reads_an_alarm(cls, given: Any) -> Any:
+        """An alarm is read as the signal `asset/key`. It goes stale, in case its clear is lost."""
+        if not isinstance(given, dict) or not (given.get("alarm") or given.get("key")):
+            return given
+        name = f"{given.get('alarm')}/{given.get('key')}"
+        if not (given.get("alarm") and given.get("key")) or given.get("signal", name) != name:
+            raise ValueError("a rule needs either signal, or else both alarm and key")
+        if isinstance(given.get("modes"), dict) and set(given["modes"]) != {RAISED}:
+            raise ValueError(f'modes: for an alarm, write {{ {RAISED} = "MODE" }}')
+        return {"stale_seconds": 86_400, **given, "signal": name}
+
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         for key, text in (("signal", self.signal), ("scope", self.scope)):
@@ -63,7 +80,7 @@ class ModeRule(BaseModel):
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest(self.model_dump())[:20]
+        return digest(self.model_dump(exclude={"alarm", "key"}))[:20]
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -110,6 +127,8 @@ class ModeRules:
     def __init__(self, rules: Sequence[ModeRule] = ()) -> None:
         self.rules = tuple(rules)
         self.fingerprints = [rule.fingerprint for rule in rules]
+        self.keys = {rule.key for rule in rules if rule.key}
+        """The tags of the alarms that drive a rule."""
         self.reading = lru_cache(maxsize=16384)(self._reading)
 
     def _reading(self, name: str) -> dict[str, ModeRule]:

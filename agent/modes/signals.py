@@ -48,6 +48,8 @@ class Watch:
     lost: bool = False
     """Whether an open incident says that the signal cannot be trusted."""
     told: datetime | None = None
+    spares: list[str] = field(default_factory=list)
+    """If it is an alarm, its kinds. The mode that it sets must not silence it."""
     heard: list[tuple[str | None, datetime, datetime]] = field(default_factory=list)
     """The latest runs of good values that asked for one mode, each with its first and last time."""
 
@@ -106,7 +108,9 @@ class Follower:
         watch, time, value = self.watch, signal.time, shown(signal.value)
         mode = self._mode_of(rule, value) if signal.good else None
         same = signal.good and (is_same(value, watch.value) or is_erased(value, watch.value))
-        if time == watch.time and signal.good == watch.good and (same or not signal.good):
+        if is_new_kind := (kind := getattr(signal, "kind", None)) and kind not in watch.spares:
+            watch.spares = [*watch.spares, str(kind)][-500:]
+        elif time == watch.time and signal.good == watch.good and (same or not signal.good):
             return
         self.pass_time(time)
         if watch.ended and watch.ended > time:  # The window was ended later than it should be.
@@ -124,7 +128,11 @@ class Follower:
         if mode in tried and mode != watch.mode:
             self._leave(min(time, now), f"{watch.signal} gave two values for one instant")
             return
-        if mode != watch.mode or (mode and not same and self._overridden(watch, time)):
+        if (
+            mode != watch.mode
+            or is_new_kind
+            or (mode and not same and self._overridden(watch, time))
+        ):
             self._leave(min(time, now), f"{watch.signal} became {value}")
             watch.mode, watch.settles = mode, time + rule.settle if mode else None
         if not same:
@@ -174,6 +182,7 @@ class Follower:
             reason=f"{watch.signal} is {watch.value}",
             signal=watch.signal,
             rule=watch.rule_text,
+            spares=tuple(watch.spares) or None,
         )
         watch.window, watch.ended = change.id, None
         self.effects.append(change)

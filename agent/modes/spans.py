@@ -55,7 +55,7 @@ class Slot(NamedTuple):
     change: ModeChange
 
     def covers(self, kind: str | None) -> bool:
-        return not self.change.kinds or kind in self.change.kinds
+        return self.change.covers(kind)
 
 
 class Record(NamedTuple):

@@ -58,7 +58,7 @@ class Timeline:
         for id, record in records.items():
             if record.change:
                 by_scope[record.change.scope].append(id)
-                new._names_kinds |= bool(record.change.kinds)
+                new._names_kinds |= bool(record.change.kinds or record.change.spares)
         empty, tracks, marks = Track(self.default_mode), {}, []
         for scope, ids in by_scope.items():
             old = [self._record(id) for id in ids]
@@ -103,7 +103,7 @@ class Timeline:
             time
             for track in self._covering(asset)
             for change, end in track.within(since, upto)
-            if not change.kinds or kind in change.kinds
+            if change.covers(kind)
             for time in (change.time, end)
         }
         return sorted(time for time in edges if since < time <= upto and time != FOREVER)
@@ -117,7 +117,7 @@ class Timeline:
                 slot.start
                 for track in self._covering(asset)
                 for series in track.series.values()
-                if not series.change.kinds or kind in series.change.kinds
+                if series.change.covers(kind)
                 for slot in islice(series.starting(since), ahead, ahead + 1)
             ),
             default=FOREVER,

@@ -135,7 +135,7 @@ class RulingJudge:
             return _outside(ruling.ranges, question.text)
         covers, values = ruling.covers or _NO_HISTORY, self._policy.priority_values
         alarm = sighting(question.text, question.fields, situation.key, values)
-        if ruling.label is None:
+        if ruling.label is None and not ruling.defect:
             return covers.higher_priority(alarm)
         found = [covers.worse(alarm, ruling.ranges)]
         if (raised := situation.raised) and mode == self._policy.default_mode:
@@ -156,7 +156,7 @@ class RulingJudge:
                 by_model,
                 label=ruling.label,
                 action="quiet" if self._is_quiet(ruling) else "alert",
-                reason="ruling" if ruling.label else "shelved",
+                reason="ruling" if ruling.label else "defect" if ruling.defect else "shelved",
                 confidence=1.0,
                 ruling=ruling.id,
             )

@@ -46,6 +46,12 @@ def coverage_for(
     return coverage.paced([one.raised for one in own], stood if passes else ())
 
 
+def coverage_of_defect(history: Sequence[PastAlarm], clock: datetime) -> Coverage:
+    """A broken instrument may stand or chatter without limit, but not read anything new."""
+    at_hand = [*(one for one in history if one.is_open(clock)), *history[-1:]]
+    return coverage_of([one.sighting for one in history], [one.sighting for one in at_hand])
+
+
 def bounded_later(
     ruling: RecordedRuling, history: Sequence[PastAlarm], clock: datetime | None, default_mode: str
 ) -> RecordedRuling:

@@ -20,7 +20,7 @@ def missed_revision(
     stays_in_default = now.change is None and latest.change is None and mode != incident.mode
     if now.mode != mode and not stays_in_default:
         return now
-    ruling = rulebook.get(latest.ruling) if latest.ruling and latest.action == "quiet" else None
+    ruling = rulebook.get(latest.ruling or "", latest.kind) if latest.action == "quiet" else None
     if ruling is None:
         return None
     outstayed = ruling.outstayed_at(incident.time) if mode == timeline.default_mode else None

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from agent.canonical import digest, show_time
 from agent.coverage import PERIODS, VALUE, Coverage, Period, Range
 from agent.modes.timeline import FOREVER
+from agent.rulings.defects import WATCHED, RecordedDefect
 
 EVERY_MODE = "*"
 Ranges = tuple[Range, ...]
@@ -31,6 +32,11 @@ class RecordedRuling(NamedTuple):
     entry: int = -1  # Its place in the ledger.
     covers: Coverage | None = None  # A ruling with a loud label has no limits.
     bounded_at: datetime | None = None  # The store's clock, if it got its `covers` later.
+    defect: bool = False  # Whether it is one kind's part of an open defect, whose id it has.
+
+    @property
+    def noun(self) -> str:
+        return "ruling" if self.label else "defect" if self.defect else "shelving"
 
     def applies_at(self, time: datetime) -> bool:
         return not (self.waits and time < self.time) and (self.until is None or time < self.until)
@@ -67,6 +73,15 @@ class RecordedRuling(NamedTuple):
         return shown | times | lists | {"covers": covers, "limits": self.limits()}
 
 
+def parts_of(defect: RecordedDefect) -> list[RecordedRuling]:
+    shelving = RecordedRuling(defect.id, "", EVERY_MODE, None, defect.opened, defect=True)
+    shelving = shelving._replace(by=defect.by, reason=defect.fault, entry=defect.entry)
+    return [
+        shelving._replace(kind=kind, until=until, covers=covers)
+        for kind, (covers, until) in defect.kinds.items()
+    ]
+
+
 class Surge(NamedTuple):
     """A kind has come more often than a ruling covers. That lifts the ruling for one period."""
 
@@ -87,6 +102,8 @@ class Rulebook:
         self._withdrawn: frozenset[str] = frozenset()
         self._by_kind: dict[str, list[RecordedRuling]] = {}
         self._surges: dict[tuple[str, Period], list[Surge]] = {}
+        self.defects: dict[str, RecordedDefect] = {}
+        self._repairs: dict[str, datetime] = {}
         self.timed_kinds: set[str] = set()  # Those that may stand only for so long.
         self.counted_kinds: set[str] = set()  # Those that may come only so often.
         self.unbounded_labels: set[str | None] = set()  # Those of the rulings with no `covers`.
@@ -96,13 +113,23 @@ class Rulebook:
         rulings: Iterable[RecordedRuling],
         withdrawn: Iterable[str] = (),
         surges: Iterable[Surge] = (),
+        defects: Iterable[RecordedDefect] = (),
     ) -> "Rulebook":
         """A withdrawal may come before the ruling that it names."""
         new = Rulebook()
         new._recorded = self._recorded | {ruling.id: ruling for ruling in rulings}
         new._withdrawn = self._withdrawn.union(withdrawn)
-        for ruling in sorted(new._recorded.values(), key=lambda one: (one.time, one.entry)):
-            if ruling.id not in new._withdrawn:
+        new.defects = self.defects | {defect.id: defect for defect in defects}
+        closed = sorted(
+            (one.repaired, kind)
+            for one in new.defects.values()
+            if one.repaired
+            for kind in one.kinds
+        )
+        new._repairs = {kind: time for time, kind in closed}
+        parts = [part for one in new.defects.values() if not one.repaired for part in parts_of(one)]
+        for ruling in sorted([*new._recorded.values(), *parts], key=lambda r: (r.time, r.entry)):
+            if ruling.defect or ruling.id not in new._withdrawn:
                 new._by_kind.setdefault(ruling.kind, []).append(ruling)
                 if ruling.covers is None:
                     new.unbounded_labels.add(ruling.label)
@@ -121,12 +148,18 @@ class Rulebook:
     def __contains__(self, kind: str) -> bool:
         return kind in self._by_kind
 
-    def get(self, id: str) -> RecordedRuling | None:
-        """Return a ruling, even if it has been withdrawn."""
-        return self._recorded.get(id)
+    def get(self, id: str, kind: str | None = None) -> RecordedRuling | None:
+        """Return a ruling, even if it has been withdrawn. With its `kind`, a defect's part too."""
+        parts = parts_of(self.defects[id]) if kind and id in self.defects else ()
+        return self._recorded.get(id) or next((one for one in parts if one.kind == kind), None)
+
+    def repaired_before(self, kind: str, time: datetime) -> datetime | None:
+        """Return when the kind was repaired, if it is still being watched at that time."""
+        repaired = self._repairs.get(kind)
+        return repaired if repaired and timedelta() <= time - repaired <= WATCHED else None
 
     def is_withdrawn(self, id: str) -> bool:
-        return id in self._withdrawn
+        return bool(self.defects[id].repaired) if id in self.defects else id in self._withdrawn
 
     def recorded(self) -> list[RecordedRuling]:
         """Return all of them, withdrawn or not, in the ledger's order."""

@@ -22,6 +22,7 @@ def ruling_state(rulebook: Rulebook, ruling: RecordedRuling, time: datetime) -> 
     own = rulebook.standing(ruling.kind)
     is_replaced = any(
         (later.mode, later.label is None) == (ruling.mode, ruling.label is None)
+        and not ruling.defect
         and later.applies_at(time)
         and (later.until or FOREVER) >= (ruling.until or FOREVER)
         for later in own[own.index(ruling) + 1 :]

@@ -95,7 +95,7 @@ def open_alarms(
     if similar:
         notes = similar.suggested_notes([one.episode for one in found], wait=wait)
     else:
-        notes = {e.kind: SuggestedNote(note, similar=False) for e, _, note in found if note}
+        notes = {e.kind: SuggestedNote(note, similar=False) for e, _, note, _ in found if note}
     return [OpenAlarm(one, notes.get(one.episode.kind)) for one in found]
 
 

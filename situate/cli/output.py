@@ -12,6 +12,7 @@ import orjson
 
 from agent.decisions import Decision
 from agent.naming import Named, alarm_source
+from agent.naming import counted as counted
 from agent.progress import Progress, no_progress
 
 if TYPE_CHECKING:  # Few commands should have to wait for rich to load, and no --help for SciPy.
@@ -33,10 +34,6 @@ def print_json(*values: Any) -> None:
 
 def tell(message: str) -> None:
     click.echo(printable(message), err=True)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def short_time(time: datetime) -> str:

@@ -23,7 +23,7 @@ from situate.settings.files import FileSettings
 from situate.settings.kafka import KafkaSettings
 from situate.settings.mode_rules import ModeRuleSettings
 from situate.settings.mqtt import MqttBrokers
-from situate.settings.notify import NotifySettings
+from situate.settings.notify import NotifySettings, Recipient
 from situate.settings.opcua import OpcUaSettings
 from situate.settings.server import ServerSettings
 from situate.settings.sources import SourceSettings
@@ -72,6 +72,12 @@ class Settings(
         le=24 * 3600,
         description="How long a kind of alarm must stay clear or quiet for its episode to end.",
     )
+    unit_depth: int | None = Field(
+        default=None,
+        ge=0,
+        le=100,
+        description="How many leading parts of a path name its unit. If unset, all but the last.",
+    )
     advisor_hours: float = Field(
         default=4,
         ge=0,
@@ -82,6 +88,10 @@ class Settings(
     @property
     def policy(self) -> Policy:
         return Policy(**{name: getattr(self, name) for name in Policy.model_fields})
+
+    @property
+    def recipients(self) -> list[Recipient]:
+        return self.recipients_in(self.zone)
 
     def console_url(self, served_at: str | None = None) -> str:
         if "public_url" in self.model_fields_set:

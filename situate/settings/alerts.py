@@ -54,6 +54,9 @@ class AlertSettings(BaseModel):
     webhook_urls: Addresses = Field(
         default=(), description="Webhooks that get `alert` and `review` decisions."
     )
+    defect_urls: Addresses = Field(
+        default=(), description="Webhooks that are told as each defect opens, changes and closes."
+    )
     public_url: Annotated[str, AfterValidator(_address)] = Field(
         default="http://127.0.0.1:8000",
         description="The console's address, for the link in each alert. If unset, the server's.",

@@ -1,7 +1,7 @@
 """Where messages to people go."""
 
 import re
-from datetime import timedelta
+from datetime import time, timedelta, tzinfo
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import (
@@ -15,9 +15,10 @@ from pydantic import (
 )
 
 from agent.canonical import digest
-from agent.messages.routes import Route
-from agent.messages.timing import INTERVAL, REMIND_AFTER
+from agent.messages.hours import read_hours
+from agent.messages.routes import DIGEST_AT, INTERVAL, PATIENCE, REMIND_AFTER, Route
 from agent.policy import CommaSeparated
+from agent.priorities import PRIORITIES, Priority
 from agent.values import Scope
 from situate.settings.alerts import split_addresses
 
@@ -72,6 +73,8 @@ class Notify(BaseModel):
     actions: Annotated[tuple[Literal["alert", "review"], ...], CommaSeparated] = Field(
         default=("alert", "review"), min_length=1
     )
+    priorities: Annotated[tuple[Priority, ...], CommaSeparated] = Field(PRIORITIES, min_length=1)
+    hours: Annotated[str, AfterValidator(lambda text: read_hours(text) and text)] | None = None
     after: _UpToADay = 0
     interval: _UpToADay | None = None
     remind_after: _UpToAWeek | None = None
@@ -87,6 +90,7 @@ class Recipient(NamedTuple):
     name: str
     url: SecretStr
     route: Route
+    hours: str | None = None
 
 
 class NotifySettings(BaseModel):
@@ -108,21 +112,51 @@ class NotifySettings(BaseModel):
         le=_WEEK,
         description="The time between reminders of what nobody has acknowledged. 0 means none.",
     )
+    patience_seconds: float = Field(
+        default=PATIENCE.total_seconds(),
+        ge=0,
+        le=_DAY,
+        description="How long a familiar alarm may go on untold. With 0, all news interrupts.",
+    )
+    digest_at: Annotated[tuple[time, ...], CommaSeparated] = Field(
+        default=DIGEST_AT, description="The local times at which what has waited is sent."
+    )
 
     @model_validator(mode="after")
     def _has_distinct_names(self) -> Self:
-        names = [one.name for one in self.recipients]
+        if self.patience_seconds and not self.digest_at:
+            raise ValueError("digest_at: it may be empty only if patience_seconds is 0")
+        names = [one.destination for one in self._tables]
         if twice := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"notify: two destinations are both {twice}; give each its own `name`")
         return self
 
     @property
-    def recipients(self) -> list[Recipient]:
-        tables = dict.fromkeys([*(Notify(url=url) for url in self.notify_urls), *self.notify])
-        return [Recipient(one.destination, one.url, self._route(one)) for one in tables]
+    def _tables(self) -> list[Notify]:
+        return list(dict.fromkeys([*(Notify(url=url) for url in self.notify_urls), *self.notify]))
 
-    def _route(self, one: Notify) -> Route:
-        interval = self.notify_interval_seconds if one.interval is None else one.interval
-        remind = self.remind_after_seconds if one.remind_after is None else one.remind_after
-        spans = (timedelta(seconds=seconds) for seconds in (one.after, interval, remind))
-        return Route(one.scopes, one.actions, *spans)
+    def recipients_in(self, zone: tzinfo) -> list[Recipient]:
+        routes = {one: self._route(one, zone) for one in self._tables}
+        others = {one: tuple(r for table, r in routes.items() if table != one) for one in routes}
+        return [
+            Recipient(one.destination, one.url, route._replace(others=others[one]), one.hours)
+            for one, route in routes.items()
+        ]
+
+    def usual_route(self, zone: tzinfo) -> Route:
+        """Return the choices of a destination that makes none of its own."""
+        return Route(
+            interval=timedelta(seconds=self.notify_interval_seconds),
+            remind_after=timedelta(seconds=self.remind_after_seconds),
+            patience=timedelta(seconds=self.patience_seconds),
+            digest_at=self.digest_at,
+            zone=zone,
+        )
+
+    def _route(self, one: Notify, zone: tzinfo) -> Route:
+        own = one.model_dump(include={"scopes", "actions", "priorities"})
+        spans = one.model_dump(include={"after", "interval", "remind_after"}, exclude_none=True)
+        own |= {name: timedelta(seconds=seconds) for name, seconds in spans.items()}
+        return self.usual_route(zone)._replace(
+            hours=read_hours(one.hours) if one.hours else (), **own
+        )

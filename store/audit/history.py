@@ -16,7 +16,7 @@ from store.db.sql import among
 from store.ledger.changes import timeline_events
 from store.ledger.entries import ENTRY_COLUMNS, Entry
 from store.ledger.erasures import Redaction
-from store.ledger.rulings import RULING_ENTRIES
+from store.ledger.rulings import DEFECT_ENTRIES, RULING_ENTRIES
 
 _l = ledger.c
 _CHANGES = ("mode", "amend", "retract_change")
@@ -46,7 +46,8 @@ def change_history(connection: Connection, id: str) -> list[Act]:
 
 
 def ruling_history(connection: Connection, ids: Iterable[str]) -> list[Act]:
-    return [act for act in _acts(connection, among(_l.id, ids)) if act.kind in RULING_ENTRIES]
+    acts = _acts(connection, among(_l.id, ids))
+    return [act for act in acts if act.kind in (*RULING_ENTRIES, *DEFECT_ENTRIES)]
 
 
 def case_history(connection: Connection, id: str) -> list[Act]:

@@ -317,11 +317,44 @@ episodes = Table(
     Column("latest", Boolean, nullable=False),  # Whether its kind's next raise may join it.
     Column("key", Key),
     *(Column(name, Text) for name in ("priority", "covers", "worse")),
+    Column("one_off", Boolean, nullable=False, server_default=false()),
+    Index("episodes_by_time", "since"),
     Index("episodes_by_kind", "kind", "latest", "since"),
     Index("episodes_by_asset", "asset", "since"),
     _partial("episodes_due", "due", where="due IS NOT NULL"),
     _partial("episodes_unended", "ended", where="ended IS NULL"),
     _partial("episodes_one_off", "one_off_alert", where="one_off_alert IS NOT NULL"),
+)
+
+upsets = Table(
+    "upsets",
+    metadata,
+    Column("since", Time, primary_key=True),
+    Column("unit", Key, primary_key=True),
+    *(Column(name, Time, nullable=False) for name in ("until", "closes")),
+    Column("mode", Text, nullable=False),
+    *(Column(name, BigInteger, nullable=False) for name in ("kinds", "alarms")),
+    Column("told", Boolean, nullable=False),
+    Column("parts", Text, nullable=False),  # JSON of its first out, its episodes and its traces.
+)
+
+# This leads from an alarm's name below its unit to the upsets that it was raised in.
+upset_alarms = Table(
+    "upset_alarms",
+    metadata,
+    Column("name", Key, primary_key=True),
+    Column("since", Time, primary_key=True),
+    Column("unit", Key, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+# This has one row: how far the upsets have been found, and for which units.
+upset_progress = Table(
+    "upset_progress",
+    metadata,
+    _number("id"),
+    Column("unit_depth", Integer),
+    *(Column(name, BigInteger, nullable=False) for name in ("decisions", "clears")),
 )
 
 # How often each ruled kind has been raised in the period that began at `start`.
@@ -438,7 +471,7 @@ rejects = Table(
     _partial("rejects_by_origin", "origin", "number", where="origin IS NOT NULL"),
 )
 
-# The outbox has one row for each batch. The last four columns are JSON lists.
+# The outbox has one row for each batch. The last five columns are JSON lists.
 outbox = Table(
     "outbox",
     metadata,
@@ -449,6 +482,7 @@ outbox = Table(
     Column("repeated", Text, nullable=False),
     Column("rejects", Text, nullable=False),
     Column("cleared", Text, nullable=False),
+    Column("defects", Text, nullable=False, server_default="[]"),  # Places in the ledger.
 )
 
 # These incidents wait to be judged again. Each is up to date as of that ledger size and time.
@@ -565,6 +599,9 @@ recipients = Table(
     Column("failures", BigInteger, nullable=False),
     Column("failed_at", Time),
     Column("problem", Text),
+    Column("memory", Text),  # An `agent.messages.inbox.Memory`, as JSON.
+    Column("looked", BigInteger, nullable=False, server_default="0"),  # The last news weighed.
+    Column("due", Time),  # When what it has weighed makes its next message due.
 )
 
 # This table has a row for each alert that an Alertmanager has lately said is firing.

@@ -48,6 +48,7 @@ class OutboxEntry:
     repeated: list[Decision]  # Earlier decisions, sent again because their incidents came again.
     rejects: list[dict[str, Any]]
     cleared: list[str]
+    defects: Sequence[int] = ()  # The places in the ledger of changes to defects.
 
 
 class _OutboxRow(NamedTuple):
@@ -58,6 +59,7 @@ class _OutboxRow(NamedTuple):
     repeated: list[int]
     rejected: list[int]
     cleared: list[str]
+    defects: list[int]
 
 
 class DeliveryBacklog(NamedTuple):
@@ -69,7 +71,7 @@ class DeliveryBacklog(NamedTuple):
 def add_batch(
     connection: Connection, head: Head, now: datetime, live: bool, lists: Sequence[Sequence[object]]
 ) -> None:
-    """Queue a batch. `lists` has its new decisions, repeated ones, rejects and cleared ids."""
+    """Queue a batch. `lists` has the last columns of its row."""
     if any(lists):
         head.outbox += 1
         columns = (orjson.dumps(values).decode() for values in lists)
@@ -121,6 +123,7 @@ def pending(store: Store, destination: str, most_items: int = MOST_ITEMS) -> lis
             repeated=[decided[n] for n in batch.repeated if batch.live],
             rejects=[refused[n] for n in batch.rejected if n in refused],
             cleared=batch.cleared,
+            defects=batch.defects,
         )
         for batch in batches
     ]

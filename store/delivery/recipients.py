@@ -4,17 +4,20 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, select, update
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, bindparam, delete, func, or_, select, update
 
 from agent.episodes.episode import DAY, Rank
-from agent.messages.routes import Place, Route
-from agent.messages.timing import Sent
+from agent.messages.inbox import Inbox, Memory
+from agent.messages.routes import NEVER, Place, Route, Sent
 from store.db.schema import episodes, news, recipients
 from store.db.sql import AnyRow, among, insert_new_rows
 from store.episodes.tracking import last_news
 
 _r = recipients.c
-_PLACE = select(recipients).where(_r.name == bindparam("name"))
+_MEMORY = TypeAdapter(Memory)
+_PLACES = select(*(column for column in _r if column.name != "memory"))
+_PLACE = _PLACES.where(_r.name == bindparam("name"))
 _WORKING = {"failures": 0, "failed_at": None, "problem": None}
 
 
@@ -24,10 +27,10 @@ class Health(NamedTuple):
     sent: int
     waiting: int  # The news past its position, some of which may turn out not to be for it.
     since: datetime | None  # The time of the oldest of that.
-    patience: timedelta  # How long its interval and its `after` may rightly keep news waiting.
+    due: datetime | None  # When it should next be sent something, or have weighed the latest news.
 
     def overdue(self, now: datetime) -> timedelta:
-        return max(timedelta(0), now - self.since - self.patience) if self.since else timedelta(0)
+        return max(timedelta(0), now - self.due) if self.due else timedelta(0)
 
 
 def register(connection: Connection, name: str, route: Route, now: datetime) -> None:
@@ -42,7 +45,7 @@ def register(connection: Connection, name: str, route: Route, now: datetime) -> 
     stranded = connection.scalar(select(func.min(_r.position)).where(has_run))
     if stranded is not None:
         start = min(start, max(stranded, _last_by(connection, now - DAY)))
-    row = (name, start, patience, 0, None, False, None, 0, None, None)
+    row = (name, start, patience, 0, None, False, None, 0, None, None, None, start, None)
     insert_new_rows(connection, recipients, [row])
 
 
@@ -61,12 +64,22 @@ def _read_place(row: AnyRow) -> Place:
     return Place(row.position, last, row.reminded_at, row.failures, row.failed_at, row.problem)
 
 
-def advance(connection: Connection, name: str, position: int, sent: Sent | None = None) -> None:
+def memory_of(connection: Connection, name: str) -> Memory:
+    stored = connection.scalar(select(_r.memory).where(_r.name == name))
+    return _MEMORY.validate_json(stored) if stored else Memory()
+
+
+def advance(
+    connection: Connection, name: str, position: int, looked: int, due: datetime, inbox: Inbox
+) -> None:
     """Move forwards only, so that a process that has lost its lease cannot rewind the place."""
-    values: dict[str, Any] = {"position": position}
-    if sent:
-        values |= {"sent_at": sent.time, "only_reviews": sent.only_reviews}
-    behind = update(recipients).where(_r.name == name, _r.position < position)
+    values: dict[str, Any] = {"position": position, "looked": looked}
+    values["due"] = None if due == NEVER else due
+    values["memory"] = _MEMORY.dump_json(inbox.memory).decode()
+    if inbox.last:
+        values |= {"sent_at": inbox.last.time, "only_reviews": inbox.last.only_reviews}
+    changed = or_(*(_r[column].is_distinct_from(value) for column, value in values.items()))
+    behind = update(recipients).where(_r.name == name, _r.position <= position, changed)
     connection.execute(behind.values(values))
 
 
@@ -94,16 +107,21 @@ def note_failure(connection: Connection, name: str, now: datetime, problem: str)
 
 
 def health(connection: Connection) -> list[Health]:
-    query = select(recipients, news.c.time).order_by(_r.name)
-    query = query.outerjoin_from(recipients, news, news.c.number == _r.position + 1)
+    firsts = (
+        select(news.c.time).where(news.c.number == last + 1) for last in (_r.position, _r.looked)
+    )
+    query = _PLACES.add_columns(*(one.scalar_subquery() for one in firsts)).order_by(_r.name)
     rows, end = connection.execute(query).all(), last_news(connection)
-    return [
-        Health(
-            *(row.name, _read_place(row), row.sent, end - row.position, row.time),
-            timedelta(seconds=row.patience),
+    found = []
+    for row in rows:
+        since, unweighed = row[-2:]
+        times = (
+            row.due if since else None,
+            unweighed and unweighed + timedelta(seconds=row.patience),
         )
-        for row in rows
-    ]
+        due = min(filter(None, times), default=None)
+        found.append(Health(row.name, _read_place(row), row.sent, end - row.position, since, due))
+    return found
 
 
 def forget(connection: Connection, name: str) -> bool:

@@ -8,14 +8,14 @@ from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from agent.canonical import show_time
 from agent.episodes.episode import DAY, Episode, Held, News, Rank, acknowledgement
-from agent.messages.timing import Item
+from agent.messages.message import Item
 from agent.naming import name_parts
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from store.db.priorities import at_levels, chosen_order, urgency_of
 from store.db.schema import episodes, kinds, ledger, news, notes
 from store.db.sql import among, within
 from store.episodes.tracking import EPISODES, read_episode
-from store.ledger.notes import IS_TELLING, NOTES, StoredNote, read_note
+from store.ledger.notes import IS_GUIDANCE, IS_TELLING, NOTES, StoredNote, read_note
 
 _e, _n = episodes.c, notes.c
 _NEWEST_NOTE = (_n.time.desc(), _n.entry.desc())
@@ -27,10 +27,11 @@ class Shown(NamedTuple):
     episode: Episode
     acknowledged: Held | None
     last_note: StoredNote | None
+    guidance: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        one, held, note = self
-        names = ("kind", "action", "mode", "incident", "expected", "seen")
+        one, held, note, guidance = self
+        names = ("kind", "action", "mode", "incident", "expected", "seen", "worse")
         return {name: getattr(one, name) for name in names} | {
             **name_parts(one),
             "episode": one.number,
@@ -40,6 +41,7 @@ class Shown(NamedTuple):
             "ended": one.ended and show_time(one.ended),
             "count": one.raises,
             "open": one.open > 0,
+            "guidance": guidance,
             "acknowledged": held and {"by": held.by, "time": show_time(held.time)},
             "last_note": note and {"text": note.text, "by": note.by, "time": show_time(note.time)},
         }
@@ -159,13 +161,21 @@ def is_known(connection: Connection, *, kind: str | None = None, scope: str = ""
     return any(connection.scalar(select(exists().where(one))) for one in conditions)
 
 
-def last_notes(connection: Connection, wanted: Iterable[str]) -> dict[str, StoredNote]:
+def numbered_episodes(connection: Connection, numbers: Iterable[int]) -> list[Episode]:
+    return list(map(read_episode, connection.execute(EPISODES.where(among(_e.number, numbers)))))
+
+
+def guidance_for(connection: Connection, wanted: Iterable[str]) -> dict[str, str]:
+    return {kind: note.text for kind, note in last_notes(connection, wanted, IS_GUIDANCE).items()}
+
+
+def last_notes(
+    connection: Connection, wanted: Iterable[str], which: ColumnElement[bool] = IS_TELLING
+) -> dict[str, StoredNote]:
     """Return each kind's last note that says what was done."""
     place = func.row_number().over(partition_by=_n.kind, order_by=_NEWEST_NOTE).label("place")
     ranked = (
-        NOTES.with_only_columns(_n.entry, place)
-        .where(among(_n.kind, wanted), IS_TELLING)
-        .subquery()
+        NOTES.with_only_columns(_n.entry, place).where(among(_n.kind, wanted), which).subquery()
     )
     query = NOTES.where(_n.entry.in_(select(ranked.c.entry).where(ranked.c.place == 1)))
     return {str(note.kind): note for note in map(read_note, connection.execute(query))}
@@ -208,4 +218,5 @@ def _among_current(now: datetime) -> ColumnElement[bool]:
 
 def with_notes(connection: Connection, found: list[Episode], now: datetime) -> list[Shown]:
     last = last_notes(connection, {one.kind for one in found})
-    return [Shown(one, acknowledgement(one, now), last.get(one.kind)) for one in found]
+    advice = guidance_for(connection, {one.kind for one in found})
+    return [Shown(e, acknowledgement(e, now), last.get(e.kind), advice.get(e.kind)) for e in found]

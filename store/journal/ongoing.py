@@ -158,3 +158,14 @@ def open_of_kinds(connection: Connection, kinds: Collection[str], time: datetime
 def reported_within(connection: Connection, stretches: Stretches) -> list[int]:
     found = numbers_within(connection, stretches, _i.number, _i.asset, _i.time)
     return sorted(set(found) - withdrawn_among(connection, "incidents", found))
+
+
+def raised_since(
+    connection: Connection, asset: str, key: str, time: datetime
+) -> list[tuple[str, datetime | None]]:
+    """Return the kind and the end of each of a tag's raises that had not ended before then."""
+    query = (
+        select(_i.text, _o.cleared_at).select_from(_OPEN).where(_o.key == key, _i.asset == asset)
+    )
+    rows = connection.execute(query.where(_o.cleared_at.is_(None) | (_o.cleared_at >= time)))
+    return [(kind_of(asset, key, text), cleared) for text, cleared in rows]

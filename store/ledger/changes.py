@@ -13,7 +13,7 @@ from store.db.schema import ledger, stamp
 from store.db.sql import among
 from store.ledger.entries import ENTRY_COLUMNS, Entry
 
-_OPTIONAL = ("signal", "rule", "every", "timezone", "kinds")
+_OPTIONAL = ("spares", "signal", "rule", "every", "timezone", "kinds")
 _BETWEEN = (
     select(*ENTRY_COLUMNS)
     .where(ledger.c.kind.in_(("mode", "amend", "retract_change")))

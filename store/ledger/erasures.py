@@ -14,7 +14,17 @@ from store.db.packing import as_json, from_json
 from store.db.schema import ledger
 from store.ledger.entries import Entry, EntryKind, entry_fingerprint, leaf_bytes
 
-REDACTABLE = ("case", "retract_case", "note", "ack", "mode", "amend")
+REDACTABLE = (
+    "case",
+    "retract_case",
+    "note",
+    "ack",
+    "mode",
+    "amend",
+    "diagnosis",
+    "defect",
+    "repair",
+)
 
 _l = ledger.c
 _OF_KIND = (

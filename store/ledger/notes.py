@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from agent.canonical import show_time
 from agent.events import Acknowledgement
@@ -24,7 +24,8 @@ NOTES = select(
 
 BY_HAND = "Cleared by hand."
 """The note that a clear leaves when it says who made it, but not why."""
-IS_TELLING = _l.text.not_in((BY_HAND, REDACTED))
+IS_GUIDANCE = func.coalesce(_l.body, "").contains('"guidance":true')
+IS_TELLING = _l.text.not_in((BY_HAND, REDACTED)) & ~IS_GUIDANCE
 """Selects the notes that say what was done, which are those worth showing the next time."""
 
 
@@ -37,6 +38,7 @@ class StoredNote(NamedTuple):
     incident: str | None = None
     about: str | None = None  # The words of the alarm or the fault.
     by: str | None = None
+    guidance: bool = False
     entry: int = 0
     key: str | None = None  # That of its kind. The ledger does not hold it.
 
@@ -47,7 +49,7 @@ class StoredNote(NamedTuple):
 
 def note_entry(note: StoredNote) -> Entry:
     body, details = (
-        _given(kind=note.kind, incident=note.incident),
+        _given(kind=note.kind, incident=note.incident, guidance=note.guidance),
         _given(by=note.by, about=note.about),
     )
     return Entry("note", note.id, note.time, note.asset, body=body, text=note.text, details=details)

@@ -5,7 +5,9 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from agent.coverage import Coverage
-from agent.events import Retraction
+from agent.events import Repair, Retraction
+from agent.redaction import REDACTED
+from agent.rulings.defects import Covered, RecordedDefect
 from agent.rulings.rulebook import RecordedRuling, Rulebook, Surge
 from agent.values import as_time
 from store.db.head import Head
@@ -15,8 +17,9 @@ from store.ledger.changes import signature
 from store.ledger.entries import ENTRY_COLUMNS, Entry, append_entries
 
 RULING_ENTRIES = ("ruling", "retract_ruling")
-RULEBOOK_ENTRIES = (*RULING_ENTRIES, "bounds", "surge")
-"""People make the first two. Situate itself appends the others."""
+DEFECT_ENTRIES = ("defect", "repair")
+RULEBOOK_ENTRIES = (*RULING_ENTRIES, *DEFECT_ENTRIES, "bounds", "surge")
+"""Situate itself appends the last two."""
 _BETWEEN = (
     select(ledger.c.entry, *ENTRY_COLUMNS)
     .where(ledger.c.kind.in_(RULEBOOK_ENTRIES))
@@ -55,24 +58,56 @@ def withdrawal_entry(retraction: Retraction) -> Entry:
     return Entry("retract_ruling", id, retraction.time, details=signature(retraction))
 
 
+def defect_entry(defect: RecordedDefect) -> Entry:
+    kinds = {
+        kind: {"covers": covers.model_dump(exclude_none=True), "until": stamp(until)}
+        for kind, (covers, until) in defect.kinds.items()
+    }
+    body = as_json({"kinds": kinds, "due": stamp(defect.due), "order": defect.order})
+    details = as_json({name: getattr(defect, name) for name in ("owner", "reason", "by")})
+    return Entry("defect", defect.id, defect.time, body=body, details=details)
+
+
+def repair_entry(id: str, repair: Repair) -> Entry:
+    details = repair.model_dump(include={"by", "note"}, exclude_none=True)
+    return Entry("repair", id, repair.time, details=as_json(details))
+
+
+def _defect_after(old: RecordedDefect | None, place: int, entry: Entry) -> RecordedDefect:
+    body, words, time = from_json(entry.body), from_json(entry.details), as_time(entry.time)
+    if old and entry.kind == "repair":
+        return old._replace(repaired=time, repaired_by=words.get("by"), done=words.get("note"))
+    kinds = {
+        kind: Covered(Coverage.model_validate(one["covers"]), as_time(one["until"]))
+        for kind, one in body["kinds"].items()
+    }
+    owner, reason = (words.get(name, REDACTED) for name in ("owner", "reason"))
+    return RecordedDefect(
+        *(entry.id, old.opened if old else time, time, kinds, owner, as_time(body["due"]), reason),
+        *(body["order"], words.get("by"), old.fault if old else reason, place),
+    )
+
+
 def advanced(connection: Connection, rulebook: Rulebook, start: int, end: int) -> Rulebook:
     """Return the rulebook after the ledger's entries from `start` up to `end`."""
     entries = _between(connection, start, end)
     if not entries:
         return rulebook
     rulings: dict[str, RecordedRuling] = {}
-    withdrawn, surges = [], []
+    withdrawn, surges, defects = [], [], dict(rulebook.defects)
     for place, entry in entries.items():
         body = from_json(entry.body)
         if entry.kind == "ruling":
             rulings[entry.id] = _with_bounds(_ruling(place, entry), body)
         elif entry.kind == "retract_ruling":
             withdrawn.append(entry.id)
+        elif entry.kind in DEFECT_ENTRIES:
+            defects[entry.id] = _defect_after(defects.get(entry.id), place, entry)
         elif entry.kind == "surge":
             surges.append(Surge(entry.id, body["period"], as_time(entry.time), body["raises"]))
         elif old := rulings.get(entry.id) or rulebook.get(entry.id):
             rulings[entry.id] = _with_bounds(old, body)._replace(bounded_at=entry.time)
-    return rulebook.after(rulings.values(), withdrawn, surges)
+    return rulebook.after(rulings.values(), withdrawn, surges, defects.values())
 
 
 def read_rulebook(connection: Connection) -> Rulebook:

@@ -48,11 +48,12 @@ class LedgerReader:
         seen, _, timeline, rulebook = known
         if head.size > seen:
             start = seen
-            if seen and redactions_from(connection, seen):  # It may have erased a change's reason.
+            if seen and redactions_from(connection, seen):  # It may have erased someone's words.
                 start, timeline = self._earlier = (0, self._nothing.timeline)
+                rulebook = self._nothing.rulebook
             if events := timeline_events(connection, start, head.size):
                 timeline = timeline.after(events)
-            rulebook = advanced(connection, rulebook, seen, head.size)
+            rulebook = advanced(connection, rulebook, start, head.size)
             known = self.known = Known(head.size, head.root, timeline, rulebook)
         return known
 

@@ -24,12 +24,12 @@ from store.ledger.entries import ENTRY_COLUMNS, Entry
 from store.ledger.erasures import REDACTABLE
 from store.retention.phrases import Phrases, strings_in
 
-Type = Literal["case", "incident", "note"]
+Type = Literal["case", "incident", "note", "diagnosis"]
 
 _d, _i, _l = decisions.c, incidents.c, ledger.c
 _STREAMED = {"yield_per": 2000}
 _REPORT = ("text", "fields")
-_ALL = (*_REPORT, "about", "by", "reason")
+_ALL = (*_REPORT, "about", "by", "reason", "note", "said")
 
 
 @dataclass
@@ -88,7 +88,7 @@ def named_by_id(connection: Connection, id: str, type: Type | None) -> Named:
         found["incident"] = Named(incidents={id})
     entries = _entries(connection, _l.id == id)
     for place, entry in entries.items():
-        if entry.kind in ("case", "retract_case", "note"):
+        if entry.kind in ("case", "retract_case", "note", "diagnosis"):
             own = found.setdefault(entry.kind.removeprefix("retract_"), Named())
             own.cases |= {id} if entry.kind == "case" else set()
             own.parts[place] = set(_ALL)

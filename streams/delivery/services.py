@@ -1,4 +1,4 @@
-"""Send a letter to one of the services that Apprise knows, and keep its address secret."""
+"""Send a message to one of the services that Apprise knows, and keep its address secret."""
 
 import json
 import logging
@@ -69,20 +69,20 @@ class AppriseService:
         plugin.socket_read_timeout = max(plugin.socket_read_timeout, _TIMEOUT_SECONDS)
         self._plugin, self._apprise = plugin, Apprise(asset=asset)
         self._apprise.add(plugin)
-        # A letter holds no markup, so it is Markdown as it stands. Escaping would break its links.
+        # A message holds no markup, so it is Markdown as it stands. Escaping would break its links.
         self._target = plugin.resolve_format(NotifyFormat.TEXT)
         is_markdown = self._target == NotifyFormat.MARKDOWN
         self._format = NotifyFormat.MARKDOWN if is_markdown else NotifyFormat.TEXT
 
-    def fits(self, letter: OutgoingMessage) -> bool:
+    def fits(self, message: OutgoingMessage) -> bool:
         """Lengths are taken in bytes, which is safe whether a service counts those or letters."""
-        plugin, body = self._plugin, self._body(letter)
-        whole = letter.title + body
+        plugin, body = self._plugin, self._body(message)
+        whole = message.title + body
         if len(whole.encode()) > _MOST_BYTES or len(json.dumps(whole)) > _MOST_AS_JSON:
             return False
         if plugin.title_maxlen <= 0:
-            body = f"{letter.title}\r\n{body}"
-        elif len(letter.title) > plugin.title_maxlen:
+            body = f"{message.title}\r\n{body}"
+        elif len(message.title) > plugin.title_maxlen:
             return False
         if 0 < plugin.body_max_line_count <= body.count("\n"):
             return False
@@ -91,26 +91,26 @@ class AppriseService:
         if plugin.title_maxlen <= 0 and self._target != NotifyFormat.TEXT:
             size += _TITLE_JOINT
         elif plugin.overflow_amalgamate_title:
-            size += len(letter.title.encode()) + _TITLE_JOINT
+            size += len(message.title.encode()) + _TITLE_JOINT
         return size <= plugin.body_maxlen
 
-    def send(self, letter: OutgoingMessage) -> None:
+    def send(self, message: OutgoingMessage) -> None:
         said: list[str] = []
         if not self._apprise.notify(
-            self._body(letter),
-            letter.title,
-            _TYPES.get(letter.rank, NotifyType.FAILURE),
+            self._body(message),
+            message.title,
+            _TYPES.get(message.rank, NotifyType.FAILURE),
             self._format,
             log_callback=lambda entry, _: said.append(entry.message),
             log_level=logging.DEBUG,
         ):
-            cause = _cause(said, letter)
+            cause = _cause(said, message)
             raise Refused(cause) if cause.endswith(_ABOUT_CONTENT) else Unreachable(cause)
 
-    def _body(self, letter: OutgoingMessage) -> str:
+    def _body(self, message: OutgoingMessage) -> str:
         """Markdown runs lines together, unless they end in two spaces."""
         is_markdown = self._format == NotifyFormat.MARKDOWN
-        return letter.body.replace("\n", "  \n") if is_markdown else letter.body
+        return message.body.replace("\n", "  \n") if is_markdown else message.body
 
 
 def _is_meant(ntfy: NotifyNtfy, url: str) -> bool:
@@ -119,9 +119,9 @@ def _is_meant(ntfy: NotifyNtfy, url: str) -> bool:
     return bool(ntfy.topics) and (ntfy.mode == NtfyMode.PRIVATE or is_asked_for)
 
 
-def _cause(said: list[str], letter: OutgoingMessage) -> str:
-    # The log also repeats the letter, whose words may well be "timed out".
-    log = "\n".join(line for line in said if "Payload" not in line and letter.title not in line)
+def _cause(said: list[str], message: OutgoingMessage) -> str:
+    # The log also repeats the message, whose words may well be "timed out".
+    log = "\n".join(line for line in said if "Payload" not in line and message.title not in line)
     for pattern, words in _CAUSES.items():
         if found := re.search(pattern, log):
             return words.format(*found.groups())

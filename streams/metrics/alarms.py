@@ -40,7 +40,7 @@ def _floods(connection: Connection, now: datetime) -> Iterator[Metric]:
 def _episodes(connection: Connection, now: datetime) -> Iterator[Metric]:
     counts = {(action, taken): 0 for action in _ACTIONS for taken in ("yes", "no")}
     ages = {(action,): 0.0 for action in _ACTIONS}
-    for episode, held, _ in open_episodes(connection, now):
+    for episode, held, *_ in open_episodes(connection, now):
         counts[episode.action, "yes" if held else "no"] += 1
         if not held:
             age = (now - (episode.risen or episode.since)).total_seconds()

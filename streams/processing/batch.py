@@ -159,7 +159,8 @@ class Batch:
         self.keep_rejects()
         self.forget_unused_names()
         outcome.last_decision = head.decisions
-        lists = (made, repeated, [reject.number for reject in outcome.rejects], outcome.cleared)
+        rejected = [reject.number for reject in outcome.rejects]
+        lists = (made, repeated, rejected, outcome.cleared, outcome.defects)
         with committing_at_once(connection) if self.turn else nullcontext():
             for seal in self._unchained:
                 seal.chain(connection)

@@ -85,11 +85,14 @@ class Episodes:
     def _step(self, one: Decision, time: datetime, *, live: bool) -> Judged:
         rulebook = self._batch.rulebook
         rank = rank_of(one.action, one.number in self._batch.never_quiet)
-        is_ruled = one.kind in rulebook and bool(rulebook.in_force(one.kind, one.mode, one.time))
+        ruled = one.kind in rulebook and not one.ruling
+        answers = rulebook.in_force(one.kind, one.mode, one.time) if ruled else ()
         return Judged(
             *(time, one.number, one.incident, one.kind, one.asset, one.text, one.mode, rank),
-            *(one.ongoing, live, (), one.key, one.priority, None, is_ruled and not one.ruling),
+            *(one.ongoing, live, (), one.key, one.priority),
+            unanswered=f"more than its {answers[0].noun} covers" if answers else "",
             heard=self._batch.now,
+            repaired=rulebook.repaired_before(one.kind, one.time) if rulebook.defects else None,
         )
 
     def _worse_than_acknowledged(

@@ -13,6 +13,7 @@ from agent.episodes.tracking import Cleared
 from agent.errors import SituateError
 from agent.events import Amendment, Clear, Incident, ModeChange, Retraction
 from agent.modes.revisions import trigger_at
+from store.episodes.finding_upsets import forget_progress
 from store.episodes.recounting import UntoldEpisodes, uncount_arrivals
 from store.episodes.tracking import Loaded
 from store.intake import names
@@ -208,6 +209,7 @@ def retell(batch: Batch, decider: Decider) -> None:
         return
     untold = UntoldEpisodes(batch.connection, batch.retold, batch.repeat_window)
     batch.retold.clear()
+    forget_progress(batch.connection)
     untold.drop()
     history = replace(batch, live=False, outcome=Outcome(), news=[], never_quiet=set())
     episodes = Episodes(history, decider.policy)

@@ -81,7 +81,7 @@ def _record(batch: Batch, notes: Sequence[WorkNote]) -> list[WorkNote]:
             asset, about = examples[kind][0], about or examples[kind][1]
         elif asset and about:
             kind = kind_of(asset, None, about)
-        own = (asset, kind, note.incident, about, note.by)
+        own = (asset, kind, note.incident, about, note.by, note.guidance)
         stored.append(StoredNote(note.id, note.time, note.text, *own))
     list_notes(batch.connection, stored, batch.head.size)
     batch.append([note_entry(note) for note in stored])

@@ -21,8 +21,11 @@ from agent.progress import Progress, no_progress
 from agent.reports import Question
 from agent.rulings.applying import RulingJudge, Situation
 from agent.rulings.rulebook import Rulebook
+from agent.upsets.recognising import Recogniser
 from store.db.database import Connection, NeedsLock, Store
 from store.db.head import Head
+from store.episodes.diagnoses import Diagnoses
+from store.episodes.finding_upsets import are_current, find_upsets
 from store.episodes.untold import recent_and_untold
 from store.journal.imports import Import
 from store.journal.overdue import any_overdue, decided_after, take_overdue
@@ -31,6 +34,7 @@ from store.models.embeddings import Loader
 from store.models.known import Known, LedgerReader
 from store.models.replica import ModelMaker
 from streams.outcome import Observer, Outcome
+from streams.processing.alarm_signals import of_ends
 from streams.processing.batch import DAWN, Batch
 from streams.processing.clocks import is_ahead
 from streams.processing.deciding import Decider
@@ -41,6 +45,7 @@ from streams.processing.side_by_side import changes_between, may_share, reserve
 from streams.processing.signals import has_work
 from streams.processing.steps import Steps
 from streams.processing.unread import report_unread
+from streams.processing.upsets import newsworthy, tell_upsets
 from streams.records import Record
 
 Clock = Literal["wall", "events"]
@@ -82,11 +87,12 @@ class Processor:
         observer: Observer | None = None,
         mode_rules: Sequence[ModeRule] | None = None,
         repeat_window: timedelta = REPEAT_WINDOW,
+        unit_depth: int | None = None,
         now: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         """Only `live` decisions page anyone. By default they are those made on the wall clock."""
         self.store, self.policy, self.now = store, policy or Policy(), now
-        self.repeat_window = repeat_window
+        self.repeat_window, self.unit_depth = repeat_window, unit_depth
         self.mode_rules = None if mode_rules is None else ModeRules(mode_rules)
         self.importing: Import | None = None
         """The import that its batches are part of. Only a processor of history may have one."""
@@ -96,6 +102,7 @@ class Processor:
         maker = ModelMaker(store, self.policy, loader, cache_bytes, self._observer)
         self._learner = Learner(maker, encoder, self._observer, background_refits)
         self._decider = Decider(self._learner, self.policy)
+        self.diagnoses = Diagnoses(self._observer.of_upsets())
         self._lock = threading.RLock()
         self._ledger = LedgerReader(store, self.policy.default_mode)
         self._model_rewinds = 0
@@ -158,9 +165,23 @@ class Processor:
         if not self._may_skip_a_tick():
             self.commit([])
             self._ticked = self.now()
+            self.find_upsets()
         if self._live:
             self._tell_recent_history()
         return self._revise_a_slice()
+
+    def find_upsets(self) -> None:
+        """Bring the upsets up to date. Batches leave that to this, so that they stay quick."""
+        with self.store.read() as connection:
+            if are_current(connection, Head.load(connection), self.unit_depth):
+                return
+        with self.transaction() as batch:
+            self._recogniser(batch)
+        with self.store.read() as connection:
+            found = newsworthy(connection, self.diagnoses.recogniser(connection), self.now())
+        if found:
+            with self.transaction() as batch:
+                tell_upsets(batch, found)
 
     def preview(self, records: Sequence[Record]) -> Outcome:
         """Return the outcome that `process` would have, and keep nothing."""
@@ -227,6 +248,8 @@ class Processor:
 
     def take(self, batch: Batch, records: Sequence[Record], clock: datetime | None = None) -> None:
         self._steps(batch).take(records, clock)
+        if (rules := self.mode_rules) and rules.keys and (ends := [*of_ends(batch, rules)]):
+            self._steps(batch).take(ends)
         report_unread(batch, self._decider.rules, lambda own: self._steps(batch).take(own))
 
     def judge_missed(self, numbers: Sequence[int]) -> Outcome:
@@ -294,7 +317,14 @@ class Processor:
         return batch.outcome
 
     def _steps(self, batch: Batch) -> Steps:
-        return Steps(batch, self._decider, self.policy, self._wall_clock, self.mode_rules)
+        settings = self.policy, self._wall_clock, self.mode_rules
+        return Steps(batch, self._decider, *settings, self._recogniser)
+
+    def _recogniser(self, batch: Batch) -> Recogniser:
+        """Return the fit of the diagnoses, once the upsets have been brought up to date."""
+        batch.require_lock()
+        find_upsets(batch.connection, batch.head, batch.timeline, self.unit_depth)
+        return self.diagnoses.recogniser(batch.connection)
 
     def _catch_up_with_model(self, connection: Connection, head: Head) -> Known:
         """Also drop a model that was made from lost entries. The caller holds the lock."""

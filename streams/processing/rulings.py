@@ -109,6 +109,9 @@ def _is_new(
         if any(getattr(known, name) != getattr(given, name) for name in said):
             batch.reject(record, "conflict", f"id: {event.id!r} already has other content")
         return False
+    if event.id in batch.rulebook.defects:
+        batch.reject(record, "conflict", f"id: {event.id!r} is a defect's")
+        return False
     if problem := problem_with(policy, event):
         batch.reject(record, "invalid", problem)
         return False
@@ -169,6 +172,9 @@ def _record(batch: Batch, policy: Policy, rulings: list[RecordedRuling]) -> None
 def _withdraw(batch: Batch, record: Record, retraction: Retraction) -> list[str]:
     """Return the kind whose ruling this withdraws, if it has one yet."""
     id = str(retraction.ruling)
+    if id in batch.rulebook.defects:
+        batch.reject(record, "invalid", f"ruling: {id} is a defect, which a repair closes")
+        return []
     if batch.rulebook.is_withdrawn(id):
         batch.notice(record, f"ruling {id!r} had already been ended")
         return []

@@ -50,7 +50,7 @@ def follow_signals(
     reported = []
     for record in records:
         event = record.event
-        if type(event) is Signal:
+        if isinstance(event, Signal):
             given[event.name].append((record, event))
         elif type(event) is Incident or type(event) is Clear:
             reported.append(event.time)

@@ -1,6 +1,6 @@
 """The order in which a batch's events take effect."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from itertools import groupby
@@ -11,10 +11,13 @@ from agent.events import (
     Amendment,
     Case,
     Clear,
+    Defect,
+    Diagnosis,
     Event,
     Incident,
     Label,
     ModeChange,
+    Repair,
     Retraction,
     Ruling,
     Shelving,
@@ -24,12 +27,14 @@ from agent.events import (
 from agent.modes.signal_rules import ModeRules
 from agent.modes.timeline import Timeline
 from agent.policy import Policy
-from streams.processing import clocks, imports
+from agent.upsets.recognising import Recogniser
+from streams.processing import alarm_signals, clocks, imports
 from streams.processing.acknowledging import take_acknowledgements
 from streams.processing.answers import take_labels, take_waiting_labels
 from streams.processing.batch import Batch
 from streams.processing.cases import take_cases, take_retractions
 from streams.processing.deciding import Decider
+from streams.processing.defects import take_defects
 from streams.processing.episodes import Episodes
 from streams.processing.incidents import IncomingIncident, take_clears, take_incidents
 from streams.processing.notes import take_carried_notes, take_notes, take_waiting_notes
@@ -38,6 +43,7 @@ from streams.processing.rulings import bound_old_rulings, judge_again, take_ruli
 from streams.processing.signals import follow_signals
 from streams.processing.standing import reopen_confirmed, tell_standing
 from streams.processing.submissions import take_checked
+from streams.processing.upsets import take_diagnoses
 from streams.records import Record
 
 
@@ -49,9 +55,11 @@ class Steps:
         policy: Policy,
         wall_clock: bool,
         mode_rules: ModeRules | None,
+        recogniser: Callable[[Batch], Recogniser],
     ) -> None:
         self._batch, self._decider, self._policy = batch, decider, policy
         self._wall_clock, self._mode_rules = wall_clock, mode_rules
+        self._recogniser = recogniser
         self._decisions_seen = len(batch.outcome.made)
         self._episodes = Episodes(batch, policy)
 
@@ -64,13 +72,15 @@ class Steps:
         records = imports.admit(batch, records)
         if self._wall_clock and batch.live:
             records = clocks.with_believed_times(batch, records)
+        if (rules := self._mode_rules) and rules.keys:
+            records = [*records, *alarm_signals.of_events(batch, rules, records)]
         edits: list[tuple[Record, Any]] = []
         in_order: list[tuple[int, Record, Any]] = []
         for place, record in enumerate(records):
             event = record.event
             if record.problem:
                 batch.reject(record, *record.problem)
-            elif type(event) is Signal:
+            elif isinstance(event, Signal):
                 continue
             elif isinstance(event, Incident) or not _edits_timeline(event):
                 in_order.append((place, record, event))
@@ -133,6 +143,11 @@ class Steps:
             take_checked(batch, given, partial(take_acknowledgements, batch, self._policy))
         elif step is WorkNote:
             take_checked(batch, given, partial(take_notes, batch))
+        elif step is Defect:
+            take_checked(batch, given, partial(take_defects, batch, decider))
+        elif step is Diagnosis:
+            self._episodes.keep_up()
+            take_checked(batch, given, partial(take_diagnoses, batch, self._recogniser(batch)))
         elif step is Ruling:
             take_checked(batch, given, partial(take_rulings, batch, decider))
         else:
@@ -160,7 +175,9 @@ def _step_for(event: Event) -> type:
         return Incident
     if isinstance(event, Shelving) or (isinstance(event, Retraction) and event.ruling):
         return Ruling
-    return type(event)
+    if isinstance(event, Retraction) and event.diagnosis:
+        return Diagnosis
+    return Defect if isinstance(event, Repair) else type(event)
 
 
 def _edits_timeline(event: object) -> bool:

@@ -55,7 +55,7 @@ def note_line(note: StoredNote) -> str:
 
 
 def alarm_lines(alarm: OpenAlarm, now: datetime) -> Iterator[str]:
-    (episode, held, _), suggested = alarm
+    (episode, held, _, guidance), suggested = alarm
     yield headline(episode)
     state = "active" if episode.open else "not active now"
     who = (
@@ -65,6 +65,10 @@ def alarm_lines(alarm: OpenAlarm, now: datetime) -> Iterator[str]:
     )
     age = length(now - episode.since)
     yield INDENT + printable(f"{raises(episode)} ({age} ago), in {episode.mode}; {state}. {who}.")
+    if episode.worse:
+        yield INDENT + printable(f"It is {episode.worse}.")
+    if guidance:
+        yield f"{INDENT}Guidance: {clipped(guidance, 400)}"
     if suggested and suggested.similar:
         yield f"{INDENT}From a similar alarm, {clipped(note_line(suggested.note), 400)}"
     elif suggested:

@@ -20,7 +20,7 @@ from agent.report.figures import Extent, alarm_figures
 from agent.report.passing import as_history, untaught, with_rulings
 from agent.report.periods import INSTANT, Period, microseconds
 from agent.rulings.rulebook import Rulebook
-from situate.reports.alarms.messages import USUAL, Listener, message_figures
+from situate.reports.alarms.messages import Listener, message_figures
 from store.db.database import Connection
 from store.queries.alarm_log import alarms_in, logged_period
 from store.queries.last_time import looking_back
@@ -59,7 +59,7 @@ class Request:
     policy: Policy
     zone: tzinfo = UTC
     selection: Selection = field(default_factory=Selection)
-    listener: Listener = USUAL
+    listener: Listener = field(default_factory=Listener)
     progress: Progress = no_progress
 
 
@@ -103,7 +103,8 @@ def report_on(history: History, request: Request, stores: Sequence[Connection]) 
     figures = alarm_figures(alarms, extent, timeline, answers)
     recall = looking_back(stores if request.listener.take else ())
     steps = _with_progress(as_history(decisions, alarms), decisions.height, request.progress)
-    messages = message_figures(steps, request.listener, request.zone, recall)
+    replay = request.listener.replay(request.zone)
+    messages = message_figures(replay.of_decisions(steps), request.listener, request.zone, recall)
     return figures | {"messages": messages, "scope": selection.scope} | _OF_NO_FILES
 
 

@@ -1,15 +1,17 @@
-"""What people would have been sent about a report's alarms, by the live service's own rules."""
+"""The messages that someone on call would have had, as the report counts and writes them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta, tzinfo
+from dataclasses import dataclass, field
+from datetime import date, timedelta, tzinfo
+from statistics import median
 from typing import Self
 
 from agent.canonical import show_time
-from agent.episodes.episode import REPEAT_WINDOW, Judged
-from agent.messages.replay import replay
-from agent.messages.timing import INTERVAL
+from agent.episodes.episode import REPEAT_WINDOW
+from agent.messages.message import Message
+from agent.messages.replay import Replay
+from agent.messages.routes import Route
 from agent.messages.writing import Recall, Writer
 from agent.report import Figures
 from situate.settings import Settings
@@ -20,41 +22,44 @@ class Listener:
     """The destination that a report imagines. `take` is given each message in words."""
 
     window: timedelta = REPEAT_WINDOW
-    interval: timedelta = INTERVAL
+    route: Route = field(default_factory=Route)
     console: str = ""
     take: Callable[[Figures], object] | None = None
+    unit_depth: int | None = None
 
     @classmethod
     def of(cls, settings: Settings, take: Callable[[Figures], object] | None = None) -> Self:
-        window = timedelta(seconds=settings.repeat_window_seconds)
-        interval = timedelta(seconds=settings.notify_interval_seconds)
-        return cls(window, interval, settings.console_url(), take)
+        window, route = (
+            timedelta(seconds=settings.repeat_window_seconds),
+            settings.usual_route(settings.zone),
+        )
+        return cls(window, route, settings.console_url(), take, settings.unit_depth)
 
-
-USUAL = Listener()
+    def replay(self, zone: tzinfo) -> Replay:
+        return Replay(self.route._replace(zone=zone), self.window, self.unit_depth)
 
 
 def message_figures(
-    history: Iterable[tuple[Judged, datetime | None]],
-    listener: Listener,
-    zone: tzinfo,
-    recall: Recall,
+    messages: Iterable[Message], listener: Listener, zone: tzinfo, recall: Recall
 ) -> Figures:
     writer = Writer(listener.console, zone)
     days: Counter[date] = Counter()
     episodes: set[int] = set()
-    longest = timedelta(0)
-    for message in replay(history, listener.window, listener.interval):
+    longest, digests = timedelta(0), 0
+    for message in messages:
         days[message.time.astimezone(zone).date()] += 1
-        episodes.update(item.news.episode for item in message.items)
-        longest = max(longest, *(message.time - item.news.time for item in message.items))
+        digests += (is_digest := message.sort == "digest")
+        episodes.update(one.episode for one in message.news)
+        longest = max([longest, *(message.time - one.time for one in message.news)])
         if listener.take:
-            title, body, _ = writer.message(message, recall)
-            time = show_time(message.time)
-            listener.take({"time": time, "title": title, "body": body, "kinds": message.kinds})
+            title, body, *_ = writer.message(message, recall)
+            line = {"time": show_time(message.time), "title": title, "body": body}
+            listener.take(line | {"kinds": message.kinds, "digest": is_digest})
     worst = max(days, key=days.__getitem__, default=None)
     return {
         "total": days.total(),
+        "digests": digests,
+        "median_day": median(days.values()) if days else 0,
         "worst_day": days[worst] if worst else 0,
         "worst_at": worst and worst.isoformat(),
         "episodes": len(episodes),

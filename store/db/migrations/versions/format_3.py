@@ -21,6 +21,8 @@ def upgrade() -> None:
     _give_priorities()
     _add_imports()
     _tag_episodes()
+    _add_upsets()
+    _let_messages_wait()
     op.add_column("rejects", sa.Column("origin", _BYTEWISE))
     only = sa.text("origin IS NOT NULL")
     op.create_index(
@@ -37,6 +39,48 @@ def upgrade() -> None:
         sa.Column("count", sa.BigInteger, nullable=False),
         sqlite_with_rowid=False,
     )
+
+
+def _add_upsets() -> None:
+    """They are found from the episodes when they are first asked for."""
+    op.create_index("episodes_by_time", "episodes", ["since"])
+    op.create_table(
+        "upsets",
+        *(sa.Column(name, _BYTEWISE, primary_key=True) for name in ("since", "unit")),
+        *(sa.Column(name, _BYTEWISE, nullable=False) for name in ("until", "closes")),
+        sa.Column("mode", sa.Text, nullable=False),
+        *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("kinds", "alarms")),
+        sa.Column("told", sa.Boolean, nullable=False),
+        sa.Column("parts", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "upset_alarms",
+        *(sa.Column(name, _BYTEWISE, primary_key=True) for name in ("name", "since", "unit")),
+        sqlite_with_rowid=False,
+    )
+    number = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+    op.create_table(
+        "upset_progress",
+        sa.Column("id", number, primary_key=True, autoincrement=False),
+        sa.Column("unit_depth", sa.Integer),
+        *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("decisions", "clears")),
+    )
+
+
+def _let_messages_wait() -> None:
+    op.add_column(
+        "episodes", sa.Column("one_off", sa.Boolean, nullable=False, server_default=sa.false())
+    )
+    op.execute(
+        "UPDATE episodes SET one_off = TRUE "
+        "WHERE incident IN (SELECT id FROM incidents WHERE NOT ongoing)"
+    )
+    op.add_column("outbox", sa.Column("defects", sa.Text, nullable=False, server_default="[]"))
+    op.add_column("recipients", sa.Column("memory", sa.Text))
+    op.add_column(
+        "recipients", sa.Column("looked", sa.BigInteger, nullable=False, server_default="0")
+    )
+    op.add_column("recipients", sa.Column("due", _BYTEWISE))
 
 
 def _add_imports() -> None:

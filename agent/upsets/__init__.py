@@ -1,0 +1,1 @@
+"""An upset is one thing going wrong on one unit, seen as many alarms."""
