@@ -4,9 +4,11 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
 
+from agent.rulings.defects import RecordedDefect
 from situate.app.advice import advise
+from situate.app.defects import described
 from situate.app.health import find_troubles
 from situate.app.source_health import source_troubles
 from situate.messaging import messengers
@@ -17,11 +19,13 @@ from store.db.database import Store
 from store.delivery import pages
 from store.intake import names
 from streams.delivery.channels import Channel, Webhook
+from streams.delivery.defect_hook import DefectHook
 from streams.delivery.pager import Pager
 from streams.delivery.redelivery import Mending
 from streams.metrics import Metrics
 from streams.metrics.state import StateCollector
 from streams.outcome import Outcome
+from streams.processing.processor import Processor
 from streams.records import Record
 from streams.runtime.destination import Delivery, Destination
 from streams.runtime.duties import Duty, Refits, Timers
@@ -37,7 +41,9 @@ class _Observer(Metrics):
     runtime: Runtime | None = None
 
     def committed(self, outcome: Outcome) -> None:
-        if self.runtime and (outcome.decisions or outcome.rejects or outcome.cleared):
+        if self.runtime and (
+            outcome.decisions or outcome.rejects or outcome.cleared or outcome.defects
+        ):
             self.runtime.wake()
         super().committed(outcome)
 
@@ -64,8 +70,9 @@ class Service:
             self._channels = _channels(settings, served_at)
             pagers = _pagers(settings, store, self._channels)
             duties: list[Duty] = [Timers(processor), Refits(processor)]
-            duties += [Delivery(store, to) for to in (*destinations, *pagers)]
-            self._messengers = messengers(settings, store, served_at)
+            self._hooks = _defect_hooks(settings, processor, served_at)
+            duties += [Delivery(store, to) for to in (*destinations, *pagers, *self._hooks)]
+            self._messengers = messengers(settings, store, served_at, processor.diagnoses)
             duties += self._messengers
             duties.append(Mending(processor, [Alertmanager, Webhook]))
             urls = [url.get_secret_value() for url in settings.alertmanager_urls]
@@ -104,7 +111,7 @@ class Service:
 
     def link_to(self, served_at: str) -> None:
         """Have pages link to the address that the server was given, unless `public_url` is set."""
-        for channel in self._channels:
+        for channel in (*self._channels, *self._hooks):
             channel.console_url = self.settings.console_url(served_at)
         for messenger in self._messengers:
             messenger.link_to(self.settings.console_url(served_at))
@@ -135,6 +142,27 @@ def paging(settings: Settings, store: Store) -> Iterator[None]:
         stuck = {pager.name for pager in pagers}.intersection(pages.stuck(connection))
     for name in sorted(stuck.union(runtime.problems())):
         logging.getLogger(__name__).warning("%s: its alerts wait in the store, undelivered", name)
+
+
+def telling_of_defects(settings: Settings, processor: Processor) -> Runtime:
+    """Return a context that sends changes to defects, for a command that makes some."""
+    store = processor.store
+    return Runtime(store, [Delivery(store, hook) for hook in _defect_hooks(settings, processor)])
+
+
+def _defect_hooks(
+    settings: Settings, processor: Processor, served_at: str | None = None
+) -> list[DefectHook]:
+    def describe(defect: RecordedDefect) -> dict[str, Any]:
+        shown = described(processor, defect, with_savings=False)
+        return shown.model_dump(mode="json", exclude={"seen", "messages_saved"})
+
+    logging.getLogger("httpx").setLevel(logging.WARNING)
+    urls, console = (
+        {url.get_secret_value() for url in settings.defect_urls},
+        settings.console_url(served_at),
+    )
+    return [DefectHook(url, console, processor, describe) for url in sorted(urls)]
 
 
 def _channels(settings: Settings, served_at: str | None = None) -> list[Channel]:

@@ -32,6 +32,7 @@ def make_processor(
         observer=observer,
         mode_rules=settings.mode_rules,
         unit_depth=settings.unit_depth,
+        usual_route=settings.usual_route(settings.zone),
         repeat_window=timedelta(seconds=settings.repeat_window_seconds),
     )
 

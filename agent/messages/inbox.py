@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import NamedTuple
 
 from agent.episodes.episode import Episode, News, Rank, is_outstanding
@@ -53,6 +54,8 @@ class Inbox:
         self.episodes: dict[int, Episode] = {}
         self.pending: dict[int, list[News]] = {}
         self.wakes: dict[int, Wake] = {}
+        self._open: dict[str, int] = {}
+        self._cleared: dict[str, int] = {}  # The episode of each kind that is owed an all-clear.
         self._overdue: list[Overdue] = []
         self._digest_due: datetime | None = None
 
@@ -62,11 +65,31 @@ class Inbox:
             self.notice(episode)
 
     def notice(self, episode: Episode) -> None:
-        self.episodes[number := episode.number] = episode
+        number, kind, watched = episode.number, episode.kind, self.memory.watched
+        self.episodes[number] = episode
+        if episode.open:
+            self._open[kind] = number
+        elif self._open.get(kind) == number:
+            del self._open[kind]
+        # An all-clear must not be the last word on a kind that is in alarm again.
+        if (earlier := self._cleared.get(kind)) and (earlier == number or episode.open):
+            del self._cleared[kind]
+            if earlier != number:
+                watched[earlier].woken = None
+                self.notice(self.episodes[earlier])
+        if self._has_cleared(episode):
+            if kind in self._open:
+                watched[number].woken = None
+            else:
+                self._cleared[kind] = max(number, self._cleared.get(kind, 0))
         if wake := self._wake(episode):
             self.wakes[number] = wake
-        else:
-            self.wakes.pop(number, None)
+            return
+        self.wakes.pop(number, None)
+        is_owed = number in self.pending or self._cleared.get(kind) == number
+        if episode.ended and not (is_owed or episode.one_off_alert):
+            del self.episodes[number]
+            watched.pop(number, None)
 
     def hear_of_overdue(self, defects: Sequence[Overdue]) -> None:
         own = (one for one in defects if self.route.takes(one.asset, Rank.ALERT, one.priority))
@@ -82,8 +105,8 @@ class Inbox:
 
     def due(self) -> datetime:
         """Return when something next interrupts."""
-        wakes = [*self.wakes.values(), *map(self._wake_for, self._newly_overdue())]
-        return min(map(self.send_at, wakes), default=NEVER)
+        overdue = map(self._wake_for, self._newly_overdue()) if self._overdue else ()
+        return min(map(self.send_at, chain(self.wakes.values(), overdue)), default=NEVER)
 
     def digest_due(self) -> datetime:
         """A missed one is due at once, and one outside a destination's hours as they begin."""
@@ -95,6 +118,7 @@ class Inbox:
 
     def pass_digest(self, now: datetime) -> None:
         self.memory.digested, self._digest_due = now, None
+        self.tidy(now)
         told = self.memory.told
         self.memory.told = {
             key: one for key, one in told.items() if now - one[0] < _FAMILIAR_IF_LOW
@@ -103,19 +127,18 @@ class Inbox:
     def message(self, now: datetime, upsets: Upsets, *, digest: bool = False) -> Message | None:
         """Return all that there is to send. Nothing changes until it has been `sent`."""
         woke, waited, cleared, news = list[Entry](), list[Entry](), list[Episode](), list[News]()
-        going_on = {one.kind for one in self.episodes.values() if one.open}
-        for number, episode in self.episodes.items():
-            own, wake = self._ripe(episode, now), self.wakes.get(number)
-            news += own
-            is_woken = wake is not None and wake.time <= now
-            if wake and is_woken and (own or wake.why != "cleared" or episode.kind not in going_on):
+        owed = {*self._cleared.values()}
+        for number in sorted(self.episodes if digest else {*self.pending, *self.wakes, *owed}):
+            episode, wake = self.episodes[number], self.wakes.get(number)
+            news += (own := self._ripe(episode, now))
+            if wake and wake.time <= now:
                 woke.append(Entry([episode], wake.why))
                 woke += [
                     Entry([episode], "upset") for one in own if one.sort == "upset" != wake.why
                 ]
             elif own and not self.route.after:
                 waited.append(Entry([episode], own[-1].sort))
-            elif self._has_cleared(episode) and episode.kind not in going_on:
+            elif number in owed:
                 cleared.append(episode)
             elif digest and is_outstanding(episode, now, episode.last_raised):
                 woke.append(Entry([episode], "outstanding"))
@@ -148,7 +171,7 @@ class Inbox:
             self.pass_digest(now)
         else:
             self.last = Sent(now, all(one.rank <= Rank.REVIEW for one in interrupting.values()))
-        self.drop(message.news, now)
+        self.drop(message.news, {*numbers, *interrupting, *(one.number for one in message.cleared)})
 
     def reminded(self, message: Message, named: Collection[Episode]) -> None:
         """What a destination was reminded of has interrupted it, so an all-clear follows."""
@@ -171,22 +194,26 @@ class Inbox:
         )
         return [one for episode in settled for one in self._ripe(episode, now)]
 
-    def drop(self, news: Collection[News], now: datetime) -> None:
-        """Let go of news that has been dealt with, and of episodes that can need no more words."""
+    def drop(self, news: Collection[News], changed: Collection[int] = ()) -> None:
+        """Let go of news that has been dealt with."""
         gone = set(news)
         pending = ((n, [one for one in own if one not in gone]) for n, own in self.pending.items())
-        self.pending, watched = {n: own for n, own in pending if own}, self.memory.watched
-        going_on = {one.kind for one in self.episodes.values() if one.open}
-        for number, episode in list(self.episodes.items()):
-            if episode.kind in going_on and not episode.open and number in watched:
-                watched[
-                    number
-                ].woken = None  # Its all-clear would be the last word on a live alarm.
-            self.notice(episode)
-            is_owed = number in self.pending or number in self.wakes or self._has_cleared(episode)
-            if not is_owed and episode.ended and not is_outstanding(episode, now):
-                del self.episodes[number]
-        self.memory.watched = {n: one for n, one in watched.items() if n in self.episodes}
+        self.pending = {n: own for n, own in pending if own}
+        for number in sorted({*changed, *(one.episode for one in news)}):
+            if episode := self.episodes.get(number):
+                self.notice(episode)
+
+    def tidy(self, now: datetime) -> None:
+        """Let go of the episodes that can need no more words."""
+        owed = {*self.pending, *self.wakes, *self._cleared.values()}
+        self.episodes = {
+            number: one
+            for number, one in self.episodes.items()
+            if number in owed or not one.ended or is_outstanding(one, now)
+        }
+        self.memory.watched = {
+            n: one for n, one in self.memory.watched.items() if n in self.episodes
+        }
 
     def _name(self, named: Collection[Episode], now: datetime) -> None:
         self.memory.told |= {f"{e.kind} {e.mode}": (now, urgency(e.priority)) for e in named}

@@ -30,7 +30,7 @@ class Replay:
         self._timers: list[tuple[datetime, int]] = []
         self._timed: set[int] = set()
         self._next: datetime | None = None  # Nothing is due before this.
-        self._is_over = False
+        self._sends, self._is_over = NEVER, False
         self._now: datetime | None = None
 
     def of_decisions(self, history: History) -> Iterator[Message]:
@@ -100,6 +100,7 @@ class Replay:
         if due:
             self._timed.add(number)
             heappush(self._timers, (due, number))
+            self._next = min(due, self._next or due)
         before = inbox.wakes.get(number)
         if number in inbox.episodes:
             inbox.notice(episode)
@@ -107,13 +108,13 @@ class Replay:
             for news in tracker.news:
                 inbox.hear(news, tracker.episodes[news.episode])
             tracker.news.clear()
-        elif not due and inbox.wakes.get(number) == before:
+        elif inbox.wakes.get(number) == before:
             return
         self._plan()
 
     def _plan(self) -> None:
-        timer = self._timers[0][0] if self._timers else NEVER
-        self._next = min(timer, self._inbox.due(), self._inbox.digest_due())
+        self._sends = min(self._inbox.due(), self._inbox.digest_due())
+        self._next = min(self._timers[0][0], self._sends) if self._timers else self._sends
 
     def _until(self, end: datetime) -> Iterator[Message]:
         """Do what falls due before `end`, so that the news of one instant goes in one message."""
@@ -125,8 +126,10 @@ class Replay:
             self._now = now = max(now, self._now or now)
             if self._timers and self._timers[0][0] <= now:
                 self._timed.remove(number := heappop(self._timers)[1])
+                self._next = min(self._timers[0][0], self._sends) if self._timers else self._sends
                 self._changed(self.tracker.advance(number, now))
-            elif self._is_over and not inbox.pending and inbox.due() > now:
+                continue
+            if self._is_over and not inbox.pending and inbox.due() > now:
                 inbox.pass_digest(now)  # What still stands is no reason for digests after the log.
             elif message := inbox.message(now, self._briefs, digest=inbox.due() > now):
                 woken = (inbox.episodes[n] for n, wake in inbox.wakes.items() if wake.time <= now)
@@ -135,11 +138,9 @@ class Replay:
                     episodes[number] = episodes[number]._replace(told=Rank.QUIET)
                 inbox.sent(message, message.named(message.room))
                 yield message
-            elif inbox.due() > now:
+            else:
                 is_idle = not (inbox.wakes or self._timers) and end < NEVER
                 inbox.pass_digest(end - timedelta.resolution if is_idle else now)
-            else:
-                inbox.drop((), now)
             self._plan()
 
     def _briefs(self, episodes: Collection[Episode]) -> dict[int, UpsetBrief]:

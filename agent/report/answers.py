@@ -9,6 +9,7 @@ import polars as pl
 from agent.canonical import show_time
 from agent.modes.timeline import Timeline
 from agent.report import Figures
+from agent.report.measures import BAD_ACTORS
 from agent.report.periods import Period, microseconds, mode_periods
 from agent.rulings.rulebook import RecordedRuling, Rulebook
 
@@ -30,7 +31,7 @@ class Answers:
 
     def has_label(self, kind: str, mode: str) -> bool:
         """A shelving only puts the question off, so it is no answer."""
-        return any(ruling.label for ruling in self.of(kind, mode))
+        return any(ruling.label or ruling.defect for ruling in self.of(kind, mode))
 
     def add(self, alarms: pl.DataFrame, period: Period) -> None:
         """Count all the alarms of a period."""
@@ -68,6 +69,29 @@ class Answers:
                     "per_day_before": was,
                     "per_day_since": now,
                 }
+
+
+def next_step(
+    alarms: pl.DataFrame, answers: Answers, interruptions: Mapping[tuple[str, str], int]
+) -> Figures:
+    """Return the kinds that have interrupted most, each in one mode, and have no answer yet."""
+    names = pl.first("asset", "key", "text", "priority")
+    counts = alarms.filter("passed_on").group_by("kind", "mode").agg(names, count=pl.len())
+    kinds = [
+        one | {"messages": interruptions.get((one["kind"], one["mode"]), 0)}
+        for one in counts.sort("kind", "mode").iter_rows(named=True)
+        if not answers.has_label(one["kind"], one["mode"])
+    ]
+    best = sorted(kinds, key=lambda one: (-one["messages"], -one["count"]))[:BAD_ACTORS]
+    covered = sum(one["count"] for one in best)
+    return {
+        "answers": len(best),
+        "alarms": covered,
+        "share": covered / max(alarms.height, 1),
+        "messages": sum(one["messages"] for one in best),
+        "interruptions": sum(interruptions.values()),
+        "kinds": best,
+    }
 
 
 def _days_in(mode: str, asset: str, timeline: Timeline, periods: list[Period]) -> float:

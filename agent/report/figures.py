@@ -11,9 +11,10 @@ from agent.modes.timeline import Timeline
 from agent.priorities import PRIORITIES
 from agent.report import Figures
 from agent.report.answers import Answers
+from agent.report.changes import hours_in_alarm
 from agent.report.doubts import Doubt, about_pairs, about_tags, about_times
 from agent.report.findings import ModeTime, findings, week_of
-from agent.report.measures import AT_MIDNIGHT, BAD_ACTORS, measures, placed
+from agent.report.measures import AT_MIDNIGHT, measures, placed
 from agent.report.periods import Duration, Period, duration_of, microseconds, mode_periods, moment
 from agent.report.targets import against_targets
 
@@ -97,7 +98,7 @@ class _Report:
             "longest_silence": _shown(self._silence),
             "counts": list(self._counts(alarms, "kind").values()),
             "risen": list(self._answers.risen(self._names, self._timeline)),
-            "next_step": self._next_step(),
+            "hours_in_alarm": hours_in_alarm(alarms),
         }
 
     def _twice(self, alarms: pl.DataFrame, duration: Duration | None) -> Figures:
@@ -146,19 +147,6 @@ class _Report:
         times = pl.Series([microseconds(self._extent.period.start)]).append(self._alarms["time"])
         at = times.diff().arg_max() or 0
         return Period(moment(times[max(at - 1, 0)]), moment(times[at]))
-
-    def _next_step(self) -> Figures:
-        """Return the answers that would cover most of what is passed on, each for one mode."""
-        counts = self._alarms.filter("passed_on").group_by("kind", "mode").len()
-        ranked = counts.sort("len", "kind", "mode", descending=[True, False, False]).iter_rows()
-        best = [one for one in ranked if not self._answers.has_label(*one[:2])][:BAD_ACTORS]
-        covered = sum(count for *_, count in best)
-        return {
-            "answers": len(best),
-            "alarms": covered,
-            "share": covered / max(self._alarms.height, 1),
-            "kinds": [self._names[kind] | {"mode": mode, "count": n} for kind, mode, n in best],
-        }
 
     @staticmethod
     def _counts(alarms: pl.DataFrame, name: str) -> dict[str, int]:

@@ -52,6 +52,7 @@ class Trace(NamedTuple):
         return self.spans[0][0]
 
 
+@lru_cache(maxsize=2**14)
 def name_below(unit: str, asset: str, key: str | None, text: str) -> str:
     return kind_of(asset[len(unit) :].lstrip("/"), key, text)[2:]
 

@@ -51,6 +51,8 @@ class Recognition(NamedTuple):
     """With none, the upset is new."""
     closeness: float = 0.0
     needed: float = 0.0
+    traces: Sequence[Trace] = ()
+    """As far as they were taken into account."""
 
 
 class Recogniser:
@@ -99,7 +101,7 @@ class Recogniser:
         leads = len(ranked) == 1 or scores[best] - scores[ranked[1]] >= _LEAD
         candidates = [Candidate(name, scores[name]) for name in ranked]
         looks_like = best if leads and near[best] >= needed else None
-        return Recognition(looks_like, candidates, near[best], needed)
+        return Recognition(looks_like, candidates, near[best], needed, traces)
 
     def of(
         self, traces: Sequence[Trace], mode: str, since: datetime, closes: datetime, now: datetime

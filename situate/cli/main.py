@@ -22,9 +22,11 @@ COMMANDS = {
         "status": "Say what is stored and what to answer next.",
     },
     "Teach": {
-        "kinds": "List the alarms that repeat, commonest first.",
+        "kinds": "List the alarms that repeat, by how often they interrupt.",
         "ruling": "Set, list, end or import standing answers for kinds.",
         "shelve": "Keep a kind quiet for a stated time.",
+        "defect": "Say that an alarm is broken, and follow its repair.",
+        "diagnose": "Name an upset, so that the next is recognised.",
         "learn": "Add labelled cases from files.",
         "label": "Answer a decision.",
         "retract": "Withdraw a case, or an import of cases or of history.",
@@ -43,6 +45,7 @@ COMMANDS = {
     },
     "On shift": {
         "alarms": "List the open alarms, worst first.",
+        "upsets": "List upsets, or show one with its sequence.",
         "ack": "Say that you have taken an alarm on.",
         "note": "Record what was found or done.",
         "clear": "End an alarm by hand.",
@@ -52,7 +55,7 @@ COMMANDS = {
     },
     "Audit": {
         "decisions": "List decisions.",
-        "explain": "Say why a decision came out as it did.",
+        "explain": "Say why a decision came out so, or what an upset looks like.",
         "search": "Find cases, incidents and notes by meaning.",
         "verify": "Check every fingerprint and seal.",
     },

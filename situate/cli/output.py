@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 import orjson
+from pydantic import BaseModel
 
 from agent.decisions import Decision
 from agent.naming import Named, alarm_source
@@ -21,6 +22,7 @@ if TYPE_CHECKING:  # Few commands should have to wait for rich to load, and no -
     from streams.outcome import Outcome, Reject
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_AS_A_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
 ACTION_COLOURS = {"alert": "red", "review": "yellow", "quiet": "green"}
 
 
@@ -28,7 +30,7 @@ def print_json(*values: Any) -> None:
     """Print each value as a line of JSON, all in one write."""
     lines = bytearray()
     for value in values:  # Each result holds a large buffer, so it is let go before the next.
-        lines += orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
+        lines += orjson.dumps(value, BaseModel.model_dump, _AS_A_LINE)
     click.echo(lines, nl=False)
 
 
@@ -95,7 +97,7 @@ def _line(decision: Decision) -> str:
     action = click.style(f"{decision.action.upper():6}", ACTION_COLOURS[decision.action], bold=True)
     notes = [f"{decision.label} {decision.confidence:.0%}"] if decision.label else []
     if decision.ruling:
-        notes = [f"{decision.label or 'shelved'} by {decision.ruling}"]
+        notes = [f"{decision.label or decision.reason} by {decision.ruling}"]
     if decision.action == "review":
         notes.append(decision.reason)
     if decision.revision:

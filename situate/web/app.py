@@ -22,6 +22,7 @@ from situate.web.routes import (
     audit,
     cases,
     decisions,
+    defects,
     events,
     imports,
     kinds,
@@ -34,6 +35,7 @@ from situate.web.routes import (
     signals,
     sources,
     uploads,
+    upsets,
 )
 from store.audit.auditor import NotFound
 from store.audit.damage import Damaged
@@ -76,7 +78,18 @@ def create_app(service: Service, banner: str | None = None) -> FastAPI:
     app.state.backend = backend
     app.include_router(probes.router)
     parts = (events, decisions, modes, review, audit, cases, session, lookups, mislabelled)
-    for part in (*parts, alarms, signals, kinds, uploads, imports, report, sources):
+    for part in (
+        *parts,
+        alarms,
+        signals,
+        kinds,
+        uploads,
+        imports,
+        report,
+        sources,
+        upsets,
+        defects,
+    ):
         app.include_router(
             part.router, prefix="/api/v1", dependencies=[identify], responses=_ERRORS
         )

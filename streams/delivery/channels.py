@@ -77,12 +77,10 @@ def parse_address(url: str) -> httpx.URL:
         raise SituateError(f"an address for alerts cannot be used: {error}") from None
 
 
-class Channel(ABC):
+class Endpoint:
+    """An address that takes JSON."""
+
     kind: ClassVar[str]
-    batch: ClassVar[int]
-    """The most updates in one request."""
-    holds_alerts: ClassVar[bool]
-    """Whether the receiver holds alerts, notifies in its own time, and forgets on a restart."""
 
     def __init__(self, url: str, console_url: str) -> None:
         self._url = parse_address(url)
@@ -93,18 +91,12 @@ class Channel(ABC):
         if path := self._url.raw_path.decode().strip("/"):
             self.name += f"/{digest(path)[:8]}"
 
-    @abstractmethod
-    def send(self, updates: Sequence[PageUpdate]) -> None: ...
-
     def close(self) -> None:
         self._client.close()
 
-    def _link(self, decision: Decision) -> str:
-        incident = quote(decision.incident, safe="")
-        console = self.console_url.rstrip("/")
-        return f"{console}/#/audit?incident={incident}&revision={decision.revision}"
-
-    def _post(self, url: httpx.URL, body: object, headers: dict[str, str] | None = None) -> None:
+    def _post(
+        self, url: httpx.URL, body: object, headers: dict[str, str] | None = None
+    ) -> httpx.Response:
         try:
             response = self._client.post(url, json=body, headers=headers)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
@@ -112,6 +104,22 @@ class Channel(ABC):
         if not response.is_success:
             failure = Refused if response.status_code in (400, 409, 413, 422) else Unreachable
             raise failure(describe_answer(response), _retry_after(response))
+        return response
+
+
+class Channel(Endpoint, ABC):
+    batch: ClassVar[int]
+    """The most updates in one request."""
+    holds_alerts: ClassVar[bool]
+    """Whether the receiver holds alerts, notifies in its own time, and forgets on a restart."""
+
+    @abstractmethod
+    def send(self, updates: Sequence[PageUpdate]) -> None: ...
+
+    def _link(self, decision: Decision) -> str:
+        incident = quote(decision.incident, safe="")
+        console = self.console_url.rstrip("/")
+        return f"{console}/#/audit?incident={incident}&revision={decision.revision}"
 
 
 class Webhook(Channel):

@@ -124,7 +124,8 @@ class Messenger(Duty):
             lapsed = inbox.lapsed(now)
             if not self._count_as_untold(inbox, lapsed, now):
                 return True
-            inbox.drop(lapsed, now)
+            inbox.drop(lapsed)
+            inbox.tidy(now)
             if due <= now and inbox.digest_due() <= now:
                 inbox.pass_digest(now)
         looked = waiting[-1].news.number if waiting else place.position
@@ -149,7 +150,7 @@ class Messenger(Duty):
         )
         if not memory.digested or memory.digested > now:
             inbox.pass_digest(now)
-        for episode in numbered_episodes(connection, memory.watched):
+        for episode in sorted(numbered_episodes(connection, memory.watched)):
             inbox.notice(set_back(episode, now))
         for news, episode in waiting:
             inbox.hear(news._replace(time=min(news.time, now)), set_back(episode, now))

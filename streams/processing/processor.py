@@ -13,6 +13,7 @@ from agent.episodes.episode import REPEAT_WINDOW
 from agent.events import Clear, Incident
 from agent.judging.judge import judge, threshold_of
 from agent.limits import DEFAULT_CACHE_BYTES
+from agent.messages.routes import Route
 from agent.model.model import Model
 from agent.modes.signal_rules import ModeRule, ModeRules
 from agent.modes.timeline import Timeline
@@ -88,11 +89,14 @@ class Processor:
         mode_rules: Sequence[ModeRule] | None = None,
         repeat_window: timedelta = REPEAT_WINDOW,
         unit_depth: int | None = None,
+        usual_route: Route | None = None,
         now: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         """Only `live` decisions page anyone. By default they are those made on the wall clock."""
         self.store, self.policy, self.now = store, policy or Policy(), now
         self.repeat_window, self.unit_depth = repeat_window, unit_depth
+        self.usual_route = usual_route or Route()
+        """The choices of the destination that rankings and previews imagine."""
         self.mode_rules = None if mode_rules is None else ModeRules(mode_rules)
         self.importing: Import | None = None
         """The import that its batches are part of. Only a processor of history may have one."""

@@ -12,7 +12,7 @@ from situate.cli.file_options import FileFlags, file_options, print_notes
 from situate.cli.options import json_option, model_options
 from situate.cli.output import counted, printable, progress_bars, report, tell
 from situate.settings import Settings
-from streams.records import BATCH_RECORDS, in_batches
+from streams.records import BATCH_RECORDS, Record, in_batches
 from streams.sources.files.live import live_batches
 from streams.sources.files.outages import earlier_versions
 from streams.sources.files.roles.mapping import Purpose
@@ -20,7 +20,7 @@ from streams.sources.files.roles.mapping import Purpose
 if TYPE_CHECKING:  # Neither --help nor a mistaken flag should wait for SciPy and SQLAlchemy.
     from store.db.database import Store
     from streams.outcome import Outcome
-    from streams.processing.processor import Clock
+    from streams.processing.processor import Clock, Processor
     from streams.sources.files.reader import EventFile
 
 
@@ -96,6 +96,10 @@ def run(
                 _ask_if_it_clashes(store, file, may_ask="-" not in paths)
             processor.importing = import_of(processor, files.files, login_name())
         stack.enter_context(_paging(settings, store, live))
+        if settings.defect_urls:
+            from situate.service import telling_of_defects
+
+            stack.enter_context(telling_of_defects(settings, make_processor(settings, store)))
         # Decisions that scroll past on a terminal show the progress themselves.
         shows_bars = bool(files.size) and not follows and not sys.stdout.isatty()
         progress = stack.enter_context(progress_bars(shows_bars))
@@ -117,7 +121,7 @@ def run(
             batches = live_batches(
                 sys.stdin.buffer, mapping, purpose, size=BATCH_RECORDS, idle=idle
             )
-            show(replay(processor, batches))
+            show(replay(processor, _finding_upsets(processor, batches)))
         if follows:
             follower.run(store, show)
 
@@ -125,6 +129,17 @@ def run(
         tell(line)
     if tally.rejected and not follows:  # To a service manager, being stopped is no failure.
         raise SystemExit(1)
+
+
+def _finding_upsets(
+    processor: "Processor", batches: Iterable[list[Record]]
+) -> Iterator[list[Record]]:
+    """An upset may be news, so on a live stream they are found whenever it pauses."""
+    for batch in batches:
+        yield batch
+        if not batch:
+            processor.find_upsets()
+    processor.find_upsets()
 
 
 def _ask_if_it_clashes(store: "Store", file: "EventFile", *, may_ask: bool) -> None:

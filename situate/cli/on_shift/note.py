@@ -14,11 +14,17 @@ from store.ledger.notes import recorded_notes
 @click.command()
 @click.argument("name", metavar="KIND")
 @click.argument("text", nargs=-1, required=True)
+@click.option("--guidance", is_flag=True, help="Make it the standing note: cause, effect, action.")
 @by_option
 @json_option
 @model_options
 def note(
-    name: str, text: tuple[str, ...], by: str | None, as_json: bool, settings: Settings
+    name: str,
+    text: tuple[str, ...],
+    guidance: bool,
+    by: str | None,
+    as_json: bool,
+    settings: Settings,
 ) -> None:
     """Record what was found or done. It is shown when that kind of alarm next comes.
 
@@ -28,7 +34,7 @@ def note(
     with open_processor(settings, live=True, create=False) as processor:
         with processor.store.read() as connection:
             subject = subject_named(connection, name)
-        given = {"type": "note", "text": " ".join(text), "by": by}
+        given = {"type": "note", "text": " ".join(text), "by": by, "guidance": guidance}
         event, _ = submit(processor, given | subject.event_key())
         assert isinstance(event, WorkNote)
         with processor.store.read() as connection:

@@ -73,7 +73,7 @@ def answer_for_kinds(
     """Record the same ruling or shelving for each of these kinds, and say what came of it."""
     rulebook, policy, now = processor.rulebook(), processor.policy, processor.now()
     with processor.store.read() as connection:
-        kinds = dict.fromkeys(_kind_named(connection, name) for name in named)
+        kinds = dict.fromkeys(kind_named(connection, name) for name in named)
         checker = Checker(connection, policy, new=new)
         events = [checker.checked(given | {"kind": kind}) for kind in kinds]
         clock = Head.load(connection).clock or DAWN
@@ -137,7 +137,7 @@ def same_in_force(
     return None
 
 
-def _kind_named(connection: Connection, name: str) -> str:
+def kind_named(connection: Connection, name: str) -> str:
     if KIND_ID.fullmatch(kind := name.lower()):
         return kind
     if revisions := revisions_of(connection, [name]).get(name):

@@ -1,6 +1,6 @@
 """Report on a history of alarms, wherever it came from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from itertools import islice
@@ -8,17 +8,20 @@ from typing import TypeVar
 
 import polars as pl
 
+from agent.canonical import show_time
 from agent.errors import SituateError
 from agent.modes.timeline import Timeline
 from agent.policy import Policy
 from agent.progress import Progress, no_progress
 from agent.report import Figures
 from agent.report.alarms import described
-from agent.report.answers import Answers
+from agent.report.answers import Answers, next_step
+from agent.report.changes import changes
 from agent.report.doubts import Doubt
 from agent.report.figures import Extent, alarm_figures
 from agent.report.passing import as_history, untaught, with_rulings
 from agent.report.periods import INSTANT, Period, microseconds
+from agent.report.upsets import UpsetFigures
 from agent.rulings.rulebook import Rulebook
 from situate.reports.alarms.messages import Listener, message_figures
 from store.db.database import Connection
@@ -41,6 +44,15 @@ class Selection:
     def __post_init__(self) -> None:
         if self.since and self.until and self.until <= self.since:
             raise SituateError("until: it must be later than since")
+
+    def before(self, logged: Period) -> Period | None:
+        """Return the period of equal length before the selected one, if the log has most of it."""
+        start, end = self.within(logged)
+        return (
+            Period(start - (end - start), start)
+            if start - logged.start >= 0.8 * (end - start)
+            else None
+        )
 
     def within(self, logged: Period) -> Period:
         """Leave out the time before the log starts and after it ends, which would thin rates."""
@@ -75,6 +87,8 @@ class History:
     rulebook: Rulebook
     is_live: bool = False
     doubts: Sequence[Doubt] = ()
+    earlier: Callable[[Period], pl.DataFrame] | None = None
+    """Gives the alarms of another period, under the same scope."""
 
 
 def report_on(history: History, request: Request, stores: Sequence[Connection]) -> Figures:
@@ -105,6 +119,14 @@ def report_on(history: History, request: Request, stores: Sequence[Connection]) 
     steps = _with_progress(as_history(decisions, alarms), decisions.height, request.progress)
     replay = request.listener.replay(request.zone)
     messages = message_figures(replay.of_decisions(steps), request.listener, request.zone, recall)
+    upsets = UpsetFigures(replay, alarms, request.listener.unit_depth)
+    floods = [flood | {"upset": upsets.of_flood(flood)} for flood in figures["floods"]]
+    figures |= {"upsets": upsets.figures(), "floods": floods}
+    figures["next_step"] = next_step(alarms, answers, replay.interruptions)
+    figures["changes"] = {"new": [], "worse": [], "better": [], "since": None}
+    if (before := selection.before(history.logged)) and history.earlier:
+        earlier = described(history.earlier(before), policy, timeline)
+        figures["changes"] = changes(earlier, alarms, period) | {"since": show_time(before.start)}
     return figures | {"messages": messages, "scope": selection.scope} | _OF_NO_FILES
 
 

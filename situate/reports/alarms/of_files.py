@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
@@ -65,7 +66,8 @@ def _of_logs(
     past = pl.concat([changes["time"], changes["end"].drop_nulls()])
     known_until = moment(max(past.filter(past <= microseconds(now)).top_k(1), default=times[0]))
     alarms = alarms.cast({"alarm": pl.Int64})
-    alarms = selected(alarms, request.selection.within(logged), request.selection.scope)
+    of_period = partial(selected, alarms, scope=request.selection.scope)
+    alarms = of_period(request.selection.within(logged))
     with site.read() if site else nullcontext() as connection:
         timeline, rulebook = Timeline(request.policy.default_mode), Rulebook()
         if connection:
@@ -74,7 +76,8 @@ def _of_logs(
         timeline = timeline.after(
             {one.id: one for one in windows if not timeline.knows(one.id)}.values()
         )
-        history = History(alarms, None, logged, known_until, timeline, rulebook, doubts=doubts)
+        known = logged, known_until, timeline, rulebook
+        history = History(alarms, None, *known, doubts=doubts, earlier=of_period)
         return report_on(history, request, [connection] if connection else [])
 
 

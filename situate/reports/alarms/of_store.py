@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
 
+import polars as pl
+
 from agent.modes.timeline import Timeline
 from agent.report import Figures
 from agent.report.doubts import Doubt
@@ -28,5 +30,9 @@ def report_of_store(
         period = selection.within(logged.period)
         alarms, decisions = alarms_in(connection, period, selection.scope, request.progress)
         known = (logged.period, logged.known_until, timeline, read_rulebook(connection))
-        history = History(alarms, decisions, *known, logged.is_live, doubts)
+
+        def of_period(other: Period) -> pl.DataFrame:
+            return alarms_in(connection, other, selection.scope, request.progress)[0]
+
+        history = History(alarms, decisions, *known, logged.is_live, doubts, of_period)
         return report_on(history, request, [one for one in (older, connection) if one])

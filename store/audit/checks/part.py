@@ -15,6 +15,7 @@ from store.audit.checks.untrusted_rows import stored_rows
 from store.db.head import Head
 from store.db.schema import clears, decisions, incidents, ledger, ongoing
 from store.db.sql import among
+from store.episodes.diagnoses import DIAGNOSIS_ENTRIES
 from store.ledger.erasures import Redactions
 from store.ledger.rulings import RULEBOOK_ENTRIES
 
@@ -70,6 +71,11 @@ def change_problems(connection: Connection, id: str) -> Iterator[str]:
 def ruling_problems(connection: Connection) -> Iterator[str]:
     """Check every ruling and withdrawal, since one whose kind was edited is not found by it."""
     return _kind_problems(connection, RULEBOOK_ENTRIES)
+
+
+def diagnosis_problems(connection: Connection) -> Iterator[str]:
+    """Check every diagnosis, since each has a say in what any upset looks like."""
+    return _kind_problems(connection, DIAGNOSIS_ENTRIES)
 
 
 def place_problems(

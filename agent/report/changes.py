@@ -1,0 +1,82 @@
+"""What is new, worse or better than in the period before.
+
+Alarms come in bursts, so this counts occasions, and allows for how much their number varies anyway.
+"""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from agent.report import Figures
+from agent.report.measures import SECOND
+from agent.report.periods import Period, microseconds
+
+_TIME, _KIND = pl.col("time"), pl.col("kind")
+_APART, _HOUR, _DAY = 900 * SECOND, 3600 * SECOND, 86_400 * SECOND
+_TIMES_AS_MANY, _SURE, _FEW = 2, 3.0, 5
+_MOST_ASSETS = 10
+
+
+def occasions(alarms: pl.DataFrame) -> pl.DataFrame:
+    """Keep each alarm that came a quarter of an hour after the last of its kind had cleared."""
+    lasted = pl.max_horizontal(_TIME, "cleared").cum_max().shift().over(_KIND)
+    return alarms.filter((_TIME - lasted >= _APART).fill_null(True))
+
+
+def changes(earlier: pl.DataFrame, alarms: pl.DataFrame, period: Period) -> Figures:
+    """`earlier` has the alarms of the period before, which is as long."""
+    start, end = map(microseconds, period)
+    parts = min(max((end - start) // _DAY, 4), 14)
+    columns = ("kind", "time", "cleared", "asset", "key", "text", "priority")
+    both = occasions(pl.concat([earlier.select(columns), alarms.select(columns)]))
+    part = ((_TIME - start) / (end - start) * parts).floor().cast(pl.Int64) + parts
+    counts: dict[str, list[int]] = {}
+    for kind, at, count in both.group_by("kind", part.clip(0, 2 * parts - 1)).len().iter_rows():
+        counts.setdefault(kind, [0] * 2 * parts)[at] = count
+    names = {
+        one["kind"]: one
+        for one in both.unique("kind").drop("time", "cleared").iter_rows(named=True)
+    }
+    return compared({kind: (own[:parts], own[parts:]) for kind, own in counts.items()}, names)
+
+
+def compared(
+    counts: Mapping[str, tuple[list[int], list[int]]], names: Mapping[str, Figures]
+) -> Figures:
+    found: Figures = {"new": [], "worse": [], "better": []}
+    for kind, (before, now) in sorted(
+        counts.items(), key=lambda one: -abs(sum(one[1][1]) - sum(one[1][0]))
+    ):
+        item = names[kind] | {"before": sum(before), "now": sum(now)}
+        if not sum(before):
+            found["new"].append(item)
+        elif _has_risen(before, now):
+            found["worse"].append(item)
+        elif _has_risen(now, before):
+            found["better"].append(item)
+    return found
+
+
+def _has_risen(before: list[int], now: list[int]) -> bool:
+    """A quasi-Poisson test, in which one bad day among quiet ones is no evidence."""
+    was, is_now = sum(before), sum(now)
+    if is_now < max(_FEW, _TIMES_AS_MANY * was):
+        return False
+    strays = sum(
+        (count - total / len(own)) ** 2 / (total / len(own))
+        for own, total in ((before, was), (now, is_now))
+        for count in own
+        if total
+    )
+    dispersion = max(1.0, strays / (2 * len(now) - 2))
+    return bool(is_now - was >= _SURE * (dispersion * (is_now + was)) ** 0.5)
+
+
+def hours_in_alarm(alarms: pl.DataFrame) -> list[Figures]:
+    """Return the equipment that was longest in alarm. The alarms are `placed`."""
+    end = _TIME + pl.col("open_for")
+    counted_to = end.cum_max().shift().over("asset")
+    stood = alarms.with_columns(stood=(end - pl.max_horizontal(_TIME, counted_to)).clip(0))
+    assets = stood.group_by("asset").agg(hours=pl.sum("stood") / _HOUR, alarms=pl.len())
+    ranked = assets.filter(pl.col("hours") > 0).sort("hours", "asset", descending=[True, False])
+    return ranked.head(_MOST_ASSETS).to_dicts()
