@@ -217,8 +217,34 @@ def operations() -> Dashboard:
             "ops",
         ),
     ]
+    upsets = [
+        number(
+            "Upsets", "Those that began in the last day.", "max(situate_recent_upsets)", "short"
+        ),
+        number(
+            "Recognised rightly",
+            "Where Situate had named an upset, how often the later diagnosis agreed.",
+            'max(situate_diagnoses{said="same"})'
+            ' / (sum(max by (said) (situate_diagnoses{said!="none"})) > 0)',
+            "percentunit",
+        ),
+        number(
+            "Upsets' rebuild time",
+            "The mean time to build one mode's prototypes from the diagnoses.",
+            "sum(situate_upset_rebuild_seconds_sum)"
+" / (sum(situate_upset_rebuild_seconds_count) > 0)",
+            "s",
+        ),
+        number(
+            "Overdue defects",
+            "Their alarms are loud again.",
+            'max(situate_defects{state="overdue"})',
+            "short",
+            red=1,
+        ),
+    ]
     rows = {"Now": now, "Alarms and messages": alarms, "Decisions": decisions, "Flow": flow}
-    rows |= {"Modes": modes, "Rulings": rulings}
+    rows |= {"Modes": modes, "Rulings": rulings, "Upsets and defects": upsets}
     return board("operations", "What is being decided, and whether it flows.", rows)
 
 

@@ -14,7 +14,9 @@ from agent.explaining.explanation import Explanation
 from agent.search.query import HitType, Query, Results
 from agent.values import as_scope, as_time
 from situate.app import handover, history
+from situate.app.defects import list_defects
 from situate.app.files import find_exports, open_exports
+from situate.app.upsets import list_upsets
 from situate.embedding import open_search
 from situate.settings import load_settings
 from situate.wiring import make_processor
@@ -201,6 +203,16 @@ class Situate:
         scope = _checked("asset", as_scope, asset)
         self._processor.process([])
         return handover.handover(self._processor, start, scope, similar=self._similar).to_dict()
+
+    def upsets(self, *, asset: str = "", limit: int | None = None) -> list[dict[str, Any]]:
+        """Return the upsets, newest first, as `situate upsets --json` prints them."""
+        found = list_upsets(self._processor, _checked("asset", as_scope, asset), limit=limit)
+        return [one.model_dump(mode="json") for one in found]
+
+    def defects(self, *, asset: str = "") -> list[dict[str, Any]]:
+        """Return the defects, as `situate defect list --json` prints them."""
+        found = list_defects(self._processor, _checked("asset", as_scope, asset))
+        return [one.model_dump(mode="json") for one in found]
 
     def _time(self, time: datetime | str | None) -> datetime | str:
         return self._processor.now() if time is None else time

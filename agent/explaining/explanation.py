@@ -174,6 +174,7 @@ def _say_finding(finding: Finding) -> str:
     ruling, obstacle, subject = finding
     where = "every mode" if ruling.mode == EVERY_MODE else ruling.mode
     deed = f'ruled this alarm "{ruling.label}" in {where}' if ruling.label else "shelved this alarm"
+    deed = "put this alarm under a defect" if ruling.defect else deed
     until = f" until {show_time(ruling.until)}" if ruling.until else ""
     despite = f", despite {', '.join(ruling.despite)}" if ruling.despite else ""
     reason = f": {ruling.reason}" if ruling.reason else ""

@@ -1,5 +1,6 @@
 """A destination's choices, and how far it has come."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
@@ -46,6 +47,29 @@ class Route(NamedTuple):
             not one.after and one.takes(asset, rank, priority) and one.on_duty_from(now) == now
             for one in self.others
         )
+
+
+def unheard(routes: Sequence[Route], assets: Iterable[str]) -> Iterator[str]:
+    """Describe the news that would reach nobody.
+
+    >>> list(unheard([Route(priorities=("urgent", "high", "medium"))], ["u1/pump"]))
+    ['low alarms']
+    """
+    first, units = [one for one in routes if not one.after], sorted({*assets} or {""})
+    gaps: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for level in PRIORITIES:
+        alerts, reviews = (
+            tuple(unit for unit in units if not any(r.takes(unit, rank, level) for r in first))
+            for rank in (Rank.ALERT, Rank.REVIEW)
+        )
+        own = {"alarms": alerts} if alerts == reviews else {"alerts": alerts, "reviews": reviews}
+        for sort, places in own.items():
+            gaps.setdefault((sort, places), []).append(level)
+    for (sort, places), levels in gaps.items():
+        more = f" and {len(places) - 1:,} more" * (len(places) > 1)
+        where = f" on {places[0]}{more}" if 0 < len(places) < len(units) else ""
+        which = "" if len(levels) == len(PRIORITIES) else f"{', '.join(levels)} "
+        yield from [f"{which}{sort}{where}"] * bool(places)
 
 
 class Sent(NamedTuple):

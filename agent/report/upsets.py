@@ -39,8 +39,8 @@ class UpsetFigures:
         return self._size(self._groups) | {
             "recurring": list(map(self._family, recurring)),
             "together": [
-                {"kinds": [self._kind(one), self._kind(other)], "count": count}
-                for one, other, count in companions(starts)[:_SHOWN]
+                {"kinds": list(map(self._kind, kinds)), "count": count}
+                for kinds, count in companions(starts)[:_SHOWN]
             ],
         }
 

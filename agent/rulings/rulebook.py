@@ -38,6 +38,10 @@ class RecordedRuling(NamedTuple):
     def noun(self) -> str:
         return "ruling" if self.label else "defect" if self.defect else "shelving"
 
+    @property
+    def effect(self) -> str:
+        return "ruled" if self.label else "under a defect" if self.defect else "shelved"
+
     def applies_at(self, time: datetime) -> bool:
         return not (self.waits and time < self.time) and (self.until is None or time < self.until)
 

@@ -115,9 +115,12 @@ class SearchIndex:
                 known = ", ".join(sorted(self._fact_roles.numbers)[:30])
                 raise SituateError(f"no case has the role {term.role!r}; the roles are: {known}")
         passing = self.of_types(query.types)
+        notes = self.of_types(["note"])  # A note has no mode, and may help in any.
         for names, name in ((self._modes, query.mode), (self._labels, query.label)):
             if name:
-                passing &= names.among([name.strip().lower()])
+                passing &= names.among([name.strip().lower()]) | (
+                    notes if names is self._modes else False
+                )
         if query.choice.is_narrowed:
             passing &= self._priorities.among(query.choice.names())
         if scope := as_scope(query.asset or ""):

@@ -30,8 +30,8 @@ def families(upsets: Sequence[frozenset[str]]) -> list[list[int]]:
     return sorted((own for own in found.values() if len(own) > 1), key=len, reverse=True)
 
 
-def companions(starts: Sequence[tuple[datetime, str, str]]) -> list[tuple[str, str, int]]:
-    """Return the pairs of kinds that nearly always begin within a minute, with how often.
+def companions(starts: Sequence[tuple[datetime, str, str]]) -> list[tuple[list[str], int]]:
+    """Return the sets of kinds that nearly always begin within a minute, with how often.
 
     Each start is a time, a unit and a kind, in order of time.
     """
@@ -48,13 +48,14 @@ def companions(starts: Sequence[tuple[datetime, str, str]]) -> list[tuple[str, s
             ):
                 pairs[min(kind, other), max(kind, other)] += 1
         by_unit[unit].append((time, kind))
-    return [
-        (one, other, count)
-        for (one, other), count in pairs.most_common()
-        if count >= max(_OFTEN, _NEARLY_ALWAYS * max(totals[one], totals[other]))
-    ]
+    sets: dict[str, frozenset[str]] = {}
+    for (one, other), count in pairs.items():
+        if count >= max(_OFTEN, _NEARLY_ALWAYS * max(totals[one], totals[other])):
+            joined = frozenset({one, other, *sets.get(one, ()), *sets.get(other, ())})
+            sets |= dict.fromkeys(joined, joined)
+    found = ((sorted(own), min(totals[kind] for kind in own)) for own in set(sets.values()))
+    return sorted(found, key=lambda one: (-one[1], one[0]))
 
 
-def companions_of(kinds: Collection[str], pairs: Iterable[tuple[str, str, int]]) -> list[str]:
-    found = (kind for *pair, _ in pairs if not set(kinds).isdisjoint(pair) for kind in pair)
-    return [kind for kind in dict.fromkeys(found) if kind not in kinds]
+def companions_of(kinds: Collection[str], sets: Iterable[tuple[list[str], int]]) -> list[str]:
+    return [kind for own, _ in sets if {*own} & {*kinds} for kind in own if kind not in kinds]

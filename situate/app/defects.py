@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from agent.episodes import repairs
 from agent.episodes.episode import Episode, Rank
 from agent.naming import name_parts
-from agent.rulings import repairs
 from agent.rulings.defects import WATCHED, DefectState, RecordedDefect
 from agent.scopes import covers
 from situate.app.interruptions import interruptions

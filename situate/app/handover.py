@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from agent.canonical import show_time
 from agent.errors import SituateError
+from agent.messages.message import Overdue
 from agent.modes.timeline import Span, Timeline
 from agent.naming import name_parts
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
@@ -17,6 +18,7 @@ from store.db.database import Connection, Store
 from store.db.head import Head
 from store.episodes.reading import Shown, find_notes, open_episodes
 from store.ledger.notes import StoredNote
+from store.queries.briefs import overdue_defects
 from store.queries.browsing import open_incidents
 from store.queries.kinds import KindCount, kinds_by_id
 from store.queries.similar_notes import SimilarNotes, SuggestedNote
@@ -63,6 +65,8 @@ class Handover(NamedTuple):
     """The shelvings and quiet rulings that run out before `ahead`, the soonest first."""
     shelved: list[Ruled]
     """The other shelvings."""
+    defects: list[Overdue]
+    """Those that are overdue, or fall due before `ahead`."""
     default_mode: str
     modes: list[Span]
     planned_modes: list[Span]
@@ -77,6 +81,7 @@ class Handover(NamedTuple):
             | {name: [one.to_dict() for one in getattr(self, name)] for name in lists}
             | {name: list(map(_span, getattr(self, name))) for name in ("modes", "planned_modes")}
             | {"held_quiet": list(map(_held, self.held_quiet))}
+            | {"defects": [one._asdict() | {"due": show_time(one.due)} for one in self.defects]}
         )
 
 
@@ -143,7 +148,7 @@ def handover(
     held = [*late.values(), *(one for one in held if one.decision.incident not in late)]
     ending = _ending(rulebook, processor.policy.quiet_labels, now)
     soon = [one for one in ending if one.until and one.until <= now + ahead]
-    later = [one for one in ending if one.label is None and one not in soon]
+    later = [one for one in ending if one.noun == "shelving" and one not in soon]
     new = [one for one in rulebook.recorded() if one.label and one.time >= since]
     modes, planned_modes = _modes(timeline, scope, now, now + ahead)
     with processor.store.read() as connection:
@@ -159,6 +164,11 @@ def handover(
             held_quiet_complete=complete,
             coming_back=_described(connection, soon, rulebook, scope, choice),
             shelved=_described(connection, later, rulebook, scope, choice),
+            defects=[
+                one
+                for one in overdue_defects(connection, rulebook, now + ahead)
+                if covers(scope, one.asset)
+            ],
             default_mode=timeline.default_mode,
             modes=modes,
             planned_modes=planned_modes,

@@ -13,8 +13,8 @@ from functools import cached_property
 from weakref import WeakKeyDictionary, proxy
 
 from agent.episodes.episode import Episode, Rank
+from agent.episodes.repairs import hours_within
 from agent.messages.replay import Replay
-from agent.rulings.repairs import hours_within
 from agent.upsets.finding import unit_of
 from agent.upsets.recurring import companions
 from store.db.head import Head
@@ -39,29 +39,37 @@ class Interruptions:
     def by_mode(self) -> Counter[tuple[str, str]]:
         return self._as_it_was[1]
 
+    def messages(self, kind: str, modes: Iterable[str]) -> int:
+        return sum(self.by_mode[kind, mode] for mode in modes)
+
+    def hours(self, kind: str) -> float:
+        """Return a kind's hours in alarm, in the 90 days up to the last alarm."""
+        return self._in_alarm[0].get(kind, 0.0)
+
+    def share_in_alarm(self, kind: str) -> float:
+        return self.hours(kind) / max(self._in_alarm[1], 48)
+
     @cached_property
-    def hours(self) -> dict[str, float]:
-        """Each kind's hours in alarm, in the 90 days up to the last alarm."""
+    def _in_alarm(self) -> tuple[dict[str, float], float]:
         with self._processor.store.read() as connection:
             if not (period := whole_period(connection)):
-                return {}
+                return {}, 0
             end = min(period[1], self._processor.now())
             end = max(end, Head.load(connection).clock or end) if self._is_live else end
             spans = alarm_spans(connection, None, end - RECENT, end)
-        return {kind: hours_within(own, [(end - RECENT, end)]) for kind, own in spans.items()}
+        hours = {kind: hours_within(own, [(end - RECENT, end)]) for kind, own in spans.items()}
+        return hours, min(RECENT, end - period[0]) / timedelta(hours=1)
 
     @cached_property
-    def companions(self) -> list[tuple[str, str, int]]:
+    def companions(self) -> list[tuple[list[str], int]]:
         depth = self._processor.unit_depth
         return companions([(e.since, unit_of(e.asset, depth), e.kind) for e in self._episodes])
 
     def saved_by(self, silences: Callable[[Episode], bool]) -> int:
         kept = [one for one in self._episodes if one.rank == Rank.NEVER_QUIET or not silences(one)]
-        return (
-            max(0, self._as_it_was[0] - self._replayed(kept)[0])
-            if len(kept) < len(self._episodes)
-            else 0
-        )
+        if len(kept) == len(self._episodes):
+            return 0
+        return max(0, self._as_it_was[0] - self._replayed(kept)[0])
 
     def added_by(self, quiet: Iterable[Episode]) -> int:
         """Return how many more messages there would have been, had these been loud."""

@@ -1,20 +1,27 @@
-"""Lists kinds by how many alarms an answer would cover, with what a person needs to give one."""
+"""Ranks kinds by their messages, alarms or hours, with what a person needs to give one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from agent.canonical import show_time
 from agent.modes.rates import Contrast, contrast, daily_rates, days_in_modes
 from agent.naming import name_parts
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from agent.reports import Question
-from agent.rulings.rulebook import RecordedRuling, Rulebook
-from agent.rulings.standing import answer_for, entries_met, still_applying
+from agent.rulings.applying import as_entry
+from agent.rulings.broken import why_broken
+from agent.rulings.rulebook import RecordedRuling
+from agent.rulings.standing import entries_met, still_applying
+from agent.upsets.recurring import companions_of
+from situate.app.interruptions import interruptions
 from situate.app.suggestions import Suggestion, suggestions
+from store.episodes.reading import guidance_for
 from store.queries.kinds import KindCount, daily_counts, kind_counts, latest_reports, whole_period
 from streams.processing.processor import Processor
+
+Ranking = Literal["messages", "alarms", "hours"]
 
 
 class ListedKind(NamedTuple):
@@ -36,10 +43,19 @@ class ListedKind(NamedTuple):
     contrast: Contrast | None
     days: dict[date, int]
     suggestion: Suggestion | None
+    messages: int
+    """How often it has interrupted, in the same modes as `covers`."""
+    hours: float
+    broken: str | None
+    """Why it looks broken, if it does."""
+    companions: list[str]
+    """The kinds that always come with it."""
+    guidance: str | None
 
     def to_dict(self) -> dict[str, Any]:
         counts = self.counts
         plain = ("covers", "running", "mode", "unanswered", "seen", "never_quiet", "per_day")
+        more = ("messages", "hours", "broken", "companions", "guidance")
         return {
             "kind": counts.kind,
             **name_parts(counts),
@@ -50,7 +66,7 @@ class ListedKind(NamedTuple):
             "first": show_time(counts.first),
             "last": show_time(counts.last),
             "contrast": self.contrast._asdict() if self.contrast else None,
-            **{name: getattr(self, name) for name in plain},
+            **{name: getattr(self, name) for name in (*plain, *more)},
         }
 
 
@@ -77,39 +93,65 @@ def list_kinds(
     containing: str = "",
     ids: Iterable[str] | None = None,
     choice: PriorityChoice = ANY_PRIORITY,
+    by: Ranking = "alarms",
     offset: int = 0,
     limit: int | None = None,
 ) -> KindListing:
     """With `unanswered`, only alarms in modes with no ruling count towards a kind's place."""
-    now, rulebook = processor.now(), processor.rulebook()
     with processor.store.read() as connection:
         every, period = kind_counts(connection, scope, ids), whole_period(connection)
     modes: dict[str, int] = {}
-    ranked: list[tuple[KindCount, int]] = []
+    ranked: list[tuple[KindCount, int, int]] = []
+    open_modes, past = unanswered_modes(processor, every), interruptions(processor)
     alarms = answered = 0
     for one in every:
         for name, count in one.modes.items():
             modes[name] = modes.get(name, 0) + count
         raised = sum(count for name, count in one.modes.items() if mode in (None, name))
-        open_modes = _unanswered(rulebook, one, now)
-        left = sum(one.modes[name] for name in open_modes if mode in (None, name))
+        left = sum(one.modes[name] for name in open_modes[one.kind] if mode in (None, name))
         alarms, answered = alarms + raised, answered + raised - left
         if (covers := left if unanswered else raised) and _contains(one, containing):
-            ranked.append((one, covers))
-    ranked.sort(key=lambda pair: -pair[1])
-    ranked = choice.applied(ranked, lambda pair: pair[0].priority)
-    totals = accumulate(covers for _, covers in ranked)
-    placed = [(*pair, running) for pair, running in zip(ranked, totals, strict=True)]
+            counted = open_modes[one.kind] if unanswered else one.modes
+            messages = past.messages(one.kind, (name for name in counted if mode in (None, name)))
+            ranked.append((one, covers, messages))
+    ranked.sort(key=lambda row: -row[1])
+    if by != "alarms":
+        ranked.sort(key=lambda row: -(row[2] if by == "messages" else past.hours(row[0].kind)))
+    ranked = choice.applied(ranked, lambda row: row[0].priority)
+    totals = accumulate(covers for _, covers, _ in ranked)
+    placed = [(*row, running) for row, running in zip(ranked, totals, strict=True)]
     page = placed[offset:][:limit]
-    kinds = _described(processor, rulebook, page, mode, period) if period and page else []
+    kinds = _described(processor, open_modes, page, mode, period) if period and page else []
     return KindListing(kinds, len(ranked), alarms, answered, modes, period)
 
 
-def _unanswered(rulebook: Rulebook, one: KindCount, now: datetime) -> list[str]:
-    modes = sorted(one.modes, key=lambda name: (-one.modes[name], name))
-    if one.kind not in rulebook:
-        return modes
-    return [name for name in modes if not answer_for(rulebook, one.kind, name, now)]
+def unanswered_modes(processor: Processor, kinds: Sequence[KindCount]) -> dict[str, list[str]]:
+    """Return each kind's modes that have no answer, the commonest first.
+
+    A shelving only puts the question off, and a quiet ruling that a hazard outranks is no use.
+    """
+    now, rulebook, policy = processor.now(), processor.rulebook(), processor.policy
+    ruled = [one for one in kinds if one.kind in rulebook]
+    with processor.store.read() as connection:
+        reports = latest_reports(connection, ruled)
+
+    def is_answered(one: KindCount, mode: str) -> bool:
+        met = entries_met(policy, Question(*reports[one.kind], one.asset, mode))
+        return any(
+            {*map(as_entry, met)} <= {*map(as_entry, ruling.despite)}
+            if ruling.label in policy.quiet_labels
+            else ruling.noun != "shelving"
+            for ruling in rulebook.in_force(one.kind, mode, now)
+        )
+
+    return {
+        one.kind: [
+            mode
+            for mode in sorted(one.modes, key=lambda name: (-one.modes[name], name))
+            if not (one.kind in reports and is_answered(one, mode))
+        ]
+        for one in kinds
+    }
 
 
 def _contains(one: KindCount, words: str) -> bool:
@@ -119,18 +161,19 @@ def _contains(one: KindCount, words: str) -> bool:
 
 def _described(
     processor: Processor,
-    rulebook: Rulebook,
-    page: Sequence[tuple[KindCount, int, int]],
+    left: Mapping[str, list[str]],
+    page: Sequence[tuple[KindCount, int, int, int]],
     mode: str | None,
     period: tuple[datetime, datetime],
 ) -> list[ListedKind]:
     """Work out the costly parts, for one page only."""
-    now, timeline, kinds = processor.now(), processor.timeline(), [one for one, _, _ in page]
+    now, timeline, kinds = processor.now(), processor.timeline(), [one for one, *_ in page]
+    rulebook, past = processor.rulebook(), interruptions(processor)
     with processor.store.read() as connection:
         reports = latest_reports(connection, kinds)
-        days = daily_counts(connection, list(reports))
+        days, guidance = daily_counts(connection, list(reports)), guidance_for(connection, reports)
     spent = {asset: days_in_modes(timeline, asset, *period) for asset in {k.asset for k in kinds}}
-    left = {one.kind: _unanswered(rulebook, one, now) for one in kinds}
+    broken = {k.kind: why_broken(k.text, k.key, past.share_in_alarm(k.kind)) for k in kinds}
     modes = {
         one.kind: mode or next(iter(left[one.kind]), max(one.modes, key=one.modes.__getitem__))
         for one in kinds
@@ -139,6 +182,8 @@ def _described(
     suggested = suggestions(
         processor, {kind: asked for kind, asked in questions.items() if asked.mode in left[kind]}
     )
+    quiet = processor.policy.quiet_labels
+    suggested = {k: one for k, one in suggested.items() if not (broken[k] and one.label in quiet)}
     return [
         ListedKind(
             counts=one,
@@ -153,6 +198,11 @@ def _described(
             contrast=contrast(one.modes, spent[one.asset]),
             days=days.get(one.kind, {}),
             suggestion=suggested.get(one.kind),
+            messages=messages,
+            hours=round(past.hours(one.kind), 2),
+            broken=broken[one.kind],
+            companions=companions_of([one.kind], past.companions),
+            guidance=guidance.get(one.kind),
         )
-        for one, covers, running in page
+        for one, covers, messages, running in page
     ]

@@ -7,16 +7,19 @@ from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from agent.decisions import Verdict
-from agent.events import Ruling, Shelving
+from agent.events import Defect, Ruling, Shelving
 from agent.modes.revisions import trigger_at
 from agent.modes.timeline import Timeline
 from agent.policy import Policy
 from agent.reports import Question
 from agent.rulings.applying import RulingJudge, Situation
-from agent.rulings.rulebook import EVERY_MODE, RecordedRuling, Rulebook
+from agent.rulings.rulebook import EVERY_MODE, RecordedRuling, Rulebook, parts_of
+from situate.app.interruptions import interruptions
+from store.db.database import Connection
 from store.db.head import Head
 from store.journal.decisions import StoredDecision, loud_answers
 from store.queries.kinds import first_decisions, kind_counts
+from streams.processing import defects
 from streams.processing.batch import DAWN
 from streams.processing.processor import Processor
 from streams.processing.rulings import as_recorded, bounded
@@ -39,16 +42,21 @@ class Trial(NamedTuple):
     limits: list[str]
 
 
-def try_rulings(processor: Processor, events: Sequence[Ruling | Shelving]) -> list[Trial]:
-    """Each incident is judged in its own mode, as if it were raised when the ruling begins."""
+def try_rulings(
+    processor: Processor, events: Sequence[Ruling | Shelving | Defect]
+) -> tuple[list[Trial], int]:
+    """Return a trial for each kind, and how many messages they would have saved together.
+
+    Each incident is judged in its own mode, as if it were raised when the ruling begins.
+    """
     policy, now = processor.policy, processor.now()
     timeline, rulebook = processor.timeline(), processor.rulebook()
     with processor.store.read() as connection:
-        kinds = kind_counts(connection, ids={event.kind for event in events})
+        given = [one for event in events for one in _as_rulings(connection, policy, event)]
+        kinds = kind_counts(connection, ids={one.kind for one in given})
         stored = first_decisions(connection, kinds, TRIED)
         numbers, head = [one.number for one in stored], Head.load(connection)
         loud = loud_answers(connection, numbers, head.size, policy.quiet_labels)
-        given = list(map(as_recorded, events))
         rulings = bounded(connection, policy, rulebook, head.clock or DAWN, given)
     totals, trials = {one.kind: one.total for one in kinds}, []
     for tried in rulings:
@@ -59,7 +67,24 @@ def try_rulings(processor: Processor, events: Sequence[Ruling | Shelving]) -> li
         answered = sum(one.number in loud for one in silenced)
         counts = totals.get(tried.kind, 0), Counter(effects), alerts, answered
         trials.append(Trial(*counts, tried.to_dict()["covers"], tried.limits()))
-    return trials
+    return trials, try_saving(processor, rulings)
+
+
+def try_saving(processor: Processor, rulings: Sequence[RecordedRuling]) -> int:
+    """Replay the stored history without what these keep quiet, and count the messages saved."""
+    quiet = (None, *processor.policy.quiet_labels)
+    silenced = {(one.kind, one.mode) for one in rulings if one.label in quiet}
+    return interruptions(processor).saved_by(
+        lambda one: not silenced.isdisjoint([(one.kind, one.mode), (one.kind, EVERY_MODE)])
+    )
+
+
+def _as_rulings(
+    connection: Connection, policy: Policy, event: Ruling | Shelving | Defect
+) -> list[RecordedRuling]:
+    if isinstance(event, Defect):
+        return parts_of(defects.as_recorded(connection, policy, event))
+    return [as_recorded(event)]
 
 
 def _effects(

@@ -84,4 +84,4 @@ def _state(watch: Watch, timeline: Timeline, now: datetime) -> SignalState:
     if watch.settles:
         return "settling"
     span = timeline.in_force(watch.scope, max(now, watch.time or now))
-    return "setting" if span and span.change.signal == watch.signal else "overridden"
+    return "setting" if span and span.change.mode == watch.mode else "overridden"

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from agent.explaining.suggestions import RuledKind, Suggested, suggest
 from agent.reports import Question
+from agent.rulings.rulebook import EVERY_MODE
 from agent.rulings.standing import answer_for
 from store.db.database import Connection
 from store.ledger.entries import read_entries
@@ -53,6 +54,10 @@ def suggestions(processor: Processor, questions: Mapping[str, Question]) -> dict
             with processor.view() as view:
                 given = suggest([questions[k] for k in some], ruled, view.model, processor.policy)
                 for kind, one in zip(some, given, strict=True):
+                    # Whoever ended that very answer has no wish to be offered it again.
+                    ended = {(r.label, r.mode) for r in rulebook.withdrawn(kind)}
+                    if one and ended & {(one.label, mode), (one.label, EVERY_MODE)}:
+                        continue
                     if one and (basis := _basis(view.connection, one, by_entry)):
                         found[kind] = Suggestion(one.label, mode, one.source, basis)
     return found

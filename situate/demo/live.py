@@ -18,6 +18,7 @@ from situate.demo.feed import HISTORY_CASES, as_records, feed
 from situate.demo.plant import Plant, RawEvent, Report, mode_change
 from situate.demo.signals import state_signal
 from situate.demo.tags import AlarmSystem
+from situate.demo.trips import past_trips
 from streams.processing.learning import learn
 from streams.processing.processor import Processor
 
@@ -39,7 +40,7 @@ _CHATTERING_FOR = 20 * MINUTE
 class Simulation:
     def __init__(self, seed: int, now: datetime) -> None:
         self._plant, self._random = Plant(seed, priorities=True), Random(seed)
-        self._crew = Crew(seed)
+        self._crew, self._seed = Crew(seed), seed
         self._start = now.replace(microsecond=0)
         self._tags, self._next_chatter = AlarmSystem(seed), self._start
         self._restarted = self._start - 2 * DAY
@@ -55,7 +56,7 @@ class Simulation:
         forgotten = mode_change(FORGOTTEN_UNIT, "shutdown", start - 9 * DAY)
         feed(processor, forgotten | {"id": _FORGOTTEN_CHANGE}, *self._plan(start))
         feed(processor, *self._past_tags())
-        for event in earlier_shifts(start):
+        for event in (*earlier_shifts(start), *past_trips(start, self._seed)):
             feed(processor, event)
         timeline = processor.timeline()
         times = [start - 3 * DAY * (1 - step / 320) for step in range(320)]

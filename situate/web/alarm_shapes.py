@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from agent.decisions import Action
 from agent.priorities import Priority
+from situate.app.alarms import UpsetRow
 from situate.web import shapes
 
 
@@ -49,6 +50,8 @@ class Episode(BaseModel):
     acknowledged: Taken | None = Field(description="Who has it now.")
     taken: Taken | None = Field(description="The same, but kept once it has lapsed.")
     last_note: LastNote | None
+    guidance: str | None
+    worse: str | None = Field(description="Why an answer does not cover it.")
     seen: str = Field(description="For an `ack`.")
     listed: bool = Field(description="Whether `GET alarms` has it.")
     latest: bool = Field(description="If not, an `ack` must name its `incident`, not its `kind`.")
@@ -67,12 +70,17 @@ class Counts(BaseModel):
     unacknowledged: int
 
 
-class AlarmPage(shapes.Page[Listed]):
+class Row(Listed):
+    upset: UpsetRow | None = Field(description="With `fold`, the upset whose worst episode it is.")
+
+
+class AlarmPage(shapes.Page[Row]):
     total: int
     counts: Counts
 
 
 class Alarm(Listed):
+    part_of: str | None = Field(description="Its upset.")
     open_incidents: list[str] = Field(description="Up to 500 of those that keep it open.")
     later: int | None = Field(description="Its kind's latest episode, if that is another.")
 
@@ -99,6 +107,7 @@ class Handover(BaseModel):
     held_quiet_complete: bool
     coming_back: _Rows
     shelved: _Rows
+    defects: _Rows = Field(description="Those that are overdue, or fall due by `ahead`.")
     default_mode: str
     modes: _Rows
     planned_modes: _Rows

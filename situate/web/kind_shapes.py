@@ -28,6 +28,7 @@ class Ruling(BaseModel):
     by: str | None
     reason: str | None
     entry: int = Field(description="Its place in the ledger, for a proof.")
+    defect: bool = Field(description="Whether it is a kind's part of the defect with this id.")
 
 
 class Ending(BaseModel):
@@ -93,6 +94,11 @@ class Kind(BaseModel):
     per_day: dict[str, float]
     contrast: Contrast | None
     suggestion: Suggestion | None
+    messages: int = Field(description="How often it has interrupted, under the filters.")
+    hours: float = Field(description="In alarm, in the last 90 days of the history.")
+    broken: str | None = Field(description="Why it looks broken.")
+    companions: list[str] = Field(description="The kinds that always come with it.")
+    guidance: str | None
     history: list[int] = Field(description="Its alarms in each step of the page's `period`.")
 
 
@@ -121,4 +127,5 @@ class Trial(BaseModel):
 
 
 class Trials(BaseModel):
-    items: list[Trial]
+    items: list[Trial] = Field(description="A defect has one for each of its kinds.")
+    messages_saved: int

@@ -239,6 +239,7 @@ class ListedChange(BaseModel):
     reason: str | None
     signal: str | None = Field(description="If a mode rule made it, the signal that it read.")
     rule: str | None = Field(description="That rule, as it stood then.")
+    instead: str | None = Field(description="The mode that decides there now, by another change.")
     edits: list[Edit]
     seen: str = Field(description="For an event that amends or withdraws it.")
 
@@ -375,5 +376,9 @@ class Session(BaseModel):
     to_review: int = Field(description="Counted up to 1,000.")
     current_to_review: int = Field(description="The same, without imported history.")
     unacknowledged: int = Field(description="Open episodes that nobody has.")
+    overruled: list[dict[str, str | None]] = Field(
+        description="Answers that another has overruled."
+    )
+    overdue: int = Field(description="How many defects are overdue.")
     empty: bool = Field(description="Whether the store has no incidents and no ledger entries.")
     problems: list[str] = Field(description="Background work that is failing, and why.")

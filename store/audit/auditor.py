@@ -174,17 +174,26 @@ class Auditor:
                 yield len(group), redacted, [] if excused else differing
 
     def shaped_by(
-        self, case: str, wanted: DecisionFilter | None = None, after: int = 0
+        self,
+        case: str,
+        wanted: DecisionFilter | None = None,
+        after: int = 0,
+        entry: int | None = None,
     ) -> Iterator[tuple[Decision, float | None]]:
         """Yield each decision the case could have shaped, oldest first, with its contribution.
 
         The contribution is None if the case was not among the strongest. Such decisions are
         still yielded, so that a caller can stop in time and resume from the last one's number.
+        Only versions with the label of `entry`, by default the latest, count.
         """
         with self.store.read() as connection:
             places = cases.places_of(connection, case)
+            labels = {at: one.label for at, one in read_entries(connection, places).items()}
         if not places:
             raise NotFound(f"there is no case {case!r}")
+        label = labels.get(places[-1] if entry is None else entry)
+        if not (places := [at for at in places if labels[at] == label]):
+            raise NotFound(f"ledger entry {entry} is no version of case {case!r}")
         wanted = replace(wanted or DecisionFilter(), past_entry=places[0])
         while page := self._page(wanted, after):
             after = page[-1].decision.number

@@ -12,6 +12,7 @@ from store.audit.checkpoints import Checkpoint
 from store.audit.checks.part import (
     change_problems,
     incident_problems,
+    model_problems,
     place_problems,
     ruling_problems,
     size_problems,
@@ -54,6 +55,7 @@ def inspect_decision(
         explanation = auditor.explain(incident, decision.revision, top, each_way=each_way)
         listed = (case.entry for case in (*explanation.cases, *explanation.precedents))
         found.add(place_problems(connection, listed, then))
+        found.add(() if found.problems else model_problems(connection, then))
         rulings = [finding.ruling for finding in explanation.findings]
         found.add(place_problems(connection, [ruling.entry for ruling in rulings], then))
         history += ruling_history(connection, [ruling.id for ruling in rulings])

@@ -107,6 +107,8 @@ def _sqlite(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.isolation_level = None  # The store issues BEGIN itself.
+        # SQLite's own knows only the letters A to Z.
+        connection.create_function("lower", 1, lambda s: s and s.casefold(), deterministic=True)
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA cache_size = -32000")
         # A batch dirties pages all over the indexes, so a short log would be copied back each time.

@@ -6,8 +6,8 @@ from datetime import date, datetime
 from sqlalchemy import Connection, select
 
 from agent.episodes.episode import Episode
+from agent.episodes.repairs import Span
 from agent.kinds import kind_of
-from agent.rulings.repairs import Span
 from store.db.schema import episodes, incidents, kind_days, kinds, ongoing
 from store.db.sql import among
 from store.episodes.tracking import EPISODES, read_episode

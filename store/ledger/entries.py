@@ -31,6 +31,7 @@ EntryKind = Literal[
     "diagnosis",
     "retract_diagnosis",
     "note",
+    "retract_note",
     "ack",
     "redaction",
     "pruning",

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from agent.canonical import show_time
 from agent.events import Acknowledgement
@@ -17,10 +17,12 @@ from store.ledger.entries import Entry
 _l = ledger.c
 _KEY = select(kinds.c.key).where(kinds.c.kind == notes.c.kind).limit(1).correlate(notes)
 
-NOTES = select(
+_undo = ledger.alias("undo")
+_RECORDED = select(
     _l.id, _l.time, _l.text, _l.asset, _l.body, _l.details, _l.entry, _KEY.scalar_subquery()
 ).join_from(notes, ledger, _l.entry == notes.c.entry)
-"""The base query for notes. Add conditions on `notes`, and give each row to `read_note`."""
+NOTES = _RECORDED.where(~exists().where(_undo.c.id == _l.id, _undo.c.kind + "" == "retract_note"))
+"""The base query for the notes that stand. Give each row to `read_note`."""
 
 BY_HAND = "Cleared by hand."
 """The note that a clear leaves when it says who made it, but not why."""
@@ -73,7 +75,9 @@ def read_note(row: AnyRow) -> StoredNote:
 
 
 def recorded_notes(connection: Connection, ids: Iterable[str]) -> dict[str, StoredNote]:
-    return {row.id: read_note(row) for row in connection.execute(NOTES.where(among(_l.id, ids)))}
+    return {
+        row.id: read_note(row) for row in connection.execute(_RECORDED.where(among(_l.id, ids)))
+    }
 
 
 def telling_notes(connection: Connection, start: int) -> list[StoredNote]:

@@ -1,4 +1,4 @@
-"""The open episodes a page at a time, so that a screen stays quick when there are thousands."""
+"""The open episodes, as a screen filters, counts and shows them."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -27,29 +27,24 @@ class Wanted(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """How many open episodes there are. Only the last count heeds `action` and `unacknowledged`."""
+    """How many open episodes there are, whatever `action` and `unacknowledged` ask for."""
 
     all: int
     alerts: int
     reviews: int
     unacknowledged: int
-    wanted: int
 
 
 def tally(connection: Connection, now: datetime, wanted: Wanted | None = None) -> Tally:
     wanted, alert = wanted or Wanted(), _e.rank >= int(Rank.ALERT)
-    parts = (true(), alert, ~alert, ~is_held(now), _chosen(wanted, now))
+    parts = (true(), alert, ~alert, ~is_held(now))
     counts = select(*(func.count().filter(part) for part in parts)).select_from(episodes)
     return Tally._make(connection.execute(counts.where(is_listed(now), _matching(wanted))).one())
 
 
-def alarm_page(
-    connection: Connection, now: datetime, wanted: Wanted, offset: int, limit: int
-) -> list[Episode]:
+def listed(connection: Connection, now: datetime, wanted: Wanted) -> list[Episode]:
     query = EPISODES.where(is_listed(now), _matching(wanted), _chosen(wanted, now))
-    rows = connection.execute(
-        query.order_by(*worst_first(now, wanted.choice)).offset(offset).limit(limit)
-    )
+    rows = connection.execute(query.order_by(*worst_first(now, wanted.choice)))
     return list(map(read_episode, rows))
 
 

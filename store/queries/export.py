@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 from agent.canonical import show_time
 from store.db.packing import from_json
 from store.db.schema import ledger
+from store.episodes.diagnoses import recorded_diagnoses
 from store.journal.decisions import DecisionFilter, all_stored
 from store.journal.imports import taken_back
 from store.ledger.cases import STANDING
@@ -53,6 +54,13 @@ def exported_rulings(connection: Connection, *, ended: bool) -> Iterator[dict[st
             keys += ["ranges"] if ruling.ranges else []  # Only stated ones, since they are exact.
             event = {key: value for key, value in ruling.to_dict().items() if key in keys and value}
             yield {"type": "ruling" if ruling.label else "shelve"} | event
+
+
+def exported_diagnoses(connection: Connection) -> Iterator[dict[str, Any]]:
+    """Yield those that stand, as events for a store that has the same log."""
+    for one, stands in recorded_diagnoses(connection):
+        said = {name: getattr(one, name) for name in ("id", "upset", "name", "note", "by")}
+        yield from [{"type": "diagnosis", "time": show_time(one.time)} | said] * stands
 
 
 def exported_decisions(connection: Connection, wanted: DecisionFilter) -> Iterator[dict[str, Any]]:

@@ -25,10 +25,17 @@ OPEN_FOR = timedelta(days=1)
 COUNTED_FOR = timedelta(days=30)
 
 _d, _s = decisions.c, spot_checks.c
+_later = decisions.alias("later")
+# A decision whose mode has been corrected was never in force, so there is nothing to ask of it.
+_STANDS = ~exists().where(
+    _later.c.incident == _d.incident,
+    _later.c.revision == _d.revision + 1,
+    _later.c.cause == "late_mode",
+)
 _CHECKS = (
     select(_s.round, _s.decision)
     .join_from(spot_checks, decisions, _d.number == _s.decision)
-    .where(counts(_d.incident))
+    .where(counts(_d.incident), _STANDS)
 )
 
 
@@ -79,9 +86,10 @@ def draw(connection: Connection, now: datetime, chance: random.Random | None = N
     if _left_of_open_round(connection, now):
         return 0
     # Decisions that already have a label are drawn too, or known misses would be left out.
-    fresh = ~exists().where(_s.decision == _d.number)
-    query = select(_d.number).where(_recent(connection), _d.action == "quiet", fresh)
-    quiet = connection.scalars(query.order_by(_d.number)).all()
+    fresh = ~exists().where(_s.decision == _later.c.number, _later.c.incident == _d.incident)
+    query = select(func.max(_d.number)).group_by(_d.incident)
+    query = query.where(_recent(connection), _d.action == "quiet", fresh, _STANDS)
+    quiet = sorted(connection.scalars(query))
     drawn = (chance or random.Random()).sample(quiet, min(ROUND, len(quiet)))
     next_round = (connection.scalar(select(func.max(_s.round))) or 0) + 1
     insert_rows(connection, spot_checks, [(number, next_round, stamp(now)) for number in drawn])

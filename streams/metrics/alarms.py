@@ -9,10 +9,12 @@ from prometheus_client.core import Metric
 from agent.episodes.episode import DAY
 from agent.report.floods import floods_in
 from agent.report.periods import SLOT, microseconds, moment
+from agent.upsets.recognising import RecordedDiagnosis
 from store.db.database import Connection
 from store.delivery.recipients import Health
 from store.episodes import load as alarm_load
 from store.episodes.reading import open_episodes
+from store.episodes.upsets import count_upsets
 from streams.metrics.families import family
 from streams.processing.processor import Processor
 
@@ -22,7 +24,17 @@ _ACTIONS = ("alert", "review")
 def alarms(processor: Processor) -> list[Metric]:
     now = processor.now()
     with processor.store.read() as connection:
-        return [*_floods(connection, now), *_episodes(connection, now)]
+        named = processor.diagnoses.recogniser(connection).diagnoses
+        upsets = _upsets(count_upsets(connection, now - DAY), named)
+        return [*_floods(connection, now), *_episodes(connection, now), *upsets]
+
+
+def _upsets(recent: int, named: Sequence[RecordedDiagnosis]) -> Iterator[Metric]:
+    said = {("same",): 0, ("another",): 0, ("none",): 0}
+    for one in named:
+        said["same" if one.said == one.name else "another" if one.said else "none",] += 1
+    yield family("recent_upsets", "Upsets that began in the last day", "", {(): recent})
+    yield family("diagnoses", "Diagnoses, by the name that Situate had given", "said", said)
 
 
 def _floods(connection: Connection, now: datetime) -> Iterator[Metric]:

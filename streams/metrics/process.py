@@ -11,7 +11,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from agent.decisions import Action, Cause, Reason
 from agent.errors import SituateError
-from agent.model.prototypes import CacheEvent
+from agent.model.prototypes import CacheEvent, CacheObserver
 from agent.policy import Policy
 from streams.metrics.families import MOST_LABELS, MOST_MODES, NONE, BoundedNames
 from streams.outcome import Observer, Outcome
@@ -23,6 +23,14 @@ _REFITS = (0.1, 0.5, 2.5, 10, 60, 300, 1800)
 
 # The `_created` series would double the number of series, and nothing here reads them.
 prometheus_client.disable_created_metrics()  # type: ignore[no-untyped-call]
+
+
+class _UpsetRebuilds(CacheObserver):
+    def __init__(self, seconds: Histogram) -> None:
+        self._seconds = seconds
+
+    def rebuilding(self, mode: str, cases: int) -> AbstractContextManager[object]:
+        return self._seconds.time()
 
 
 class Metrics(Observer):
@@ -45,6 +53,11 @@ class Metrics(Observer):
             "rebuild_seconds", "Building a mode's prototypes", built, buckets=_REBUILDS, **own
         )
         self._cases_read = Counter("rebuild_cases", "Cases read for rebuilds", built, **own)
+        self._upsets = _UpsetRebuilds(
+            Histogram(
+                "upset_rebuild_seconds", "Building upsets' prototypes", buckets=_REBUILDS, **own
+            )
+        )
         self._refits = Histogram("refit_seconds", "Fitting all cases", buckets=_REFITS, **own)
         self._cache = {
             "hit": Counter("cache_hits", "Prototypes found in the cache", **own),
@@ -107,6 +120,9 @@ class Metrics(Observer):
     def timed(self, seconds: float, exclusive_seconds: float) -> None:
         self._writing.inc(seconds)
         self._exclusive.inc(exclusive_seconds)
+
+    def of_upsets(self) -> CacheObserver:
+        return self._upsets
 
     def refitted(self, seconds: float) -> None:
         self._refits.observe(seconds)

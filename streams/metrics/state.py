@@ -113,9 +113,12 @@ def _modes(timeline: Timeline, now: datetime) -> Iterator[Metric]:
 
 def _rulings(rulebook: Rulebook, now: datetime) -> Iterator[Metric]:
     in_force = [r for r in rulebook.standing() if ruling_state(rulebook, r, now) == "in_force"]
-    shelvings = sum(ruling.label is None for ruling in in_force)
-    yield family("rulings", "Rulings in force", "", {(): len(in_force) - shelvings})
-    yield family("shelvings", "Shelvings in force", "", {(): shelvings})
+    nouns = Counter(ruling.noun for ruling in in_force)
+    yield family("rulings", "Rulings in force", "", {(): nouns["ruling"]})
+    yield family("shelvings", "Shelvings in force", "", {(): nouns["shelving"]})
+    states = Counter(one.state(now) for one in rulebook.defects.values())
+    defects = {(state,): states[state] for state in ("open", "overdue")}
+    yield family("defects", "Defects that await a repair", "state", defects)
 
 
 def _disagreements(advice: Sequence[Advice], default: str) -> Metric:

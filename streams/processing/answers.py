@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from itertools import takewhile
 
 from agent.canonical import digest
 from agent.events import Case, Label, Retraction
@@ -20,7 +21,7 @@ from store.ledger.entries import Entry
 from streams.processing.batch import Batch
 from streams.processing.cases import add_cases, case_entry, retraction_entry
 from streams.processing.deciding import Decider, PendingDecision
-from streams.processing.notes import take_carried_notes
+from streams.processing.notes import carried_note_id, take_carried_notes
 from streams.records import Record
 
 _NEEDS_A_SECOND = (
@@ -181,7 +182,11 @@ def _answered(
         return None
     latest = revisions[-1]
     if label.revision is not None:
-        revisions = revisions[: label.revision + 1]
+        # A mode that has since been corrected never applied, so it must learn nothing.
+        fixes = takewhile(
+            lambda one: one.decision.cause == "late_mode", revisions[label.revision + 1 :]
+        )
+        revisions = [*revisions[: label.revision + 1], *fixes]
     elif label.time and label.time < latest.decision.time:
         # Applying it to the latest decision would teach one mode what was said of another.
         then = last_instant(latest.incident, label.time, latest.cleared)
@@ -216,6 +221,7 @@ def _answer_case(
         # One answer with a wrong date must not outrank all that follow it.
         answered=label.time and min(label.time, batch.now),
         **({"submission": label.submission} if label.submission else {}),
+        **({"note": carried_note_id(label)} if (label.note or "").strip() else {}),
     )
     return entry._replace(decision=decision.number)
 

@@ -76,6 +76,8 @@ def take_retractions(
     for history in undone.values():
         if not history.retraction:
             _restore_what_it_replaced(batch, policy, history.case)
+            if note := from_json(history.case.body).get("note"):
+                batch.append([Entry("retract_note", note, None)])
     keep_waiting(connection, "case", [(str(retraction.case), retraction) for retraction in early])
     for retraction in new:
         if not retraction.import_id or take_back(retraction):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from agent.errors import SituateError
 from agent.events import Defect, Repair, WorkNote
 from agent.policy import Policy
 from agent.rulings.covering import coverage_of_defect
@@ -19,7 +20,7 @@ from streams.processing.rulings import judge_again
 from streams.records import Record
 
 
-class Refusal(ValueError):
+class Refusal(SituateError):
     """The event cannot be taken, for the reason in the message."""
 
 

@@ -29,6 +29,10 @@ def take_notes(batch: Batch, given: Sequence[tuple[Record, WorkNote]]) -> None:
         batch.notice(new[note.id][0], waits)
 
 
+def carried_note_id(event: Acknowledgement | Clear | Label) -> str:
+    return f"n-{event.digest()[:20]}"
+
+
 def take_carried_notes(
     batch: Batch, given: Iterable[tuple[Record, Acknowledgement | Clear | Label]]
 ) -> None:
@@ -44,7 +48,7 @@ def take_carried_notes(
             incident = raised_under(batch.connection, str(event.key), event.asset, event.time)
             asset = None if incident else event.asset
         note = WorkNote.model_construct(
-            id=f"n-{event.digest()[:20]}",
+            id=carried_note_id(event),
             time=event.time or batch.now,
             text=text,
             kind=kind,

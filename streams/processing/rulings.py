@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from difflib import get_close_matches
 
 from agent.coverage import Coverage
+from agent.episodes.episode import is_outstanding
 from agent.events import Retraction, Ruling, Shelving
 from agent.modes.revisions import trigger_at
 from agent.policy import Policy
@@ -13,8 +14,9 @@ from agent.rulings.covering import bounded_later, coverage_for
 from agent.rulings.rulebook import EVERY_MODE, RecordedRuling, Rulebook
 from agent.rulings.standing import still_applying
 from store.db.database import Connection
+from store.episodes.tracking import Loaded
 from store.journal.covering import histories
-from store.journal.decisions import latest_in_pages
+from store.journal.decisions import latest_in_pages, revisions_of
 from store.journal.kinds import seen_kinds
 from store.journal.ongoing import open_of_kinds
 from store.ledger.rulings import bounds_entry, ruling_entry, withdrawal_entry
@@ -78,6 +80,37 @@ def judge_again(batch: Batch, decider: Decider, kinds: Collection[str]) -> None:
             if (new.ruling, new.action) != (old.ruling, old.action)
         ]
         batch.outcome.decisions += decider.decide(batch, changed)
+    _excuse_episodes(batch, decider, kinds)
+
+
+def _excuse_episodes(batch: Batch, decider: Decider, kinds: Collection[str]) -> None:
+    """An episode with nothing open gets no revision, so ask whether its last raise is now quiet."""
+    loaded = Loaded(batch.connection, batch.repeat_window)
+    loaded.load(kinds, ())
+    episodes = loaded.tracker.episodes
+    idle = {
+        one.incident: one
+        for one in episodes.values()
+        if not (one.open or one.expected or one.worse)
+        and (not one.ended or is_outstanding(one, batch.now))
+    }
+    last = [own[-1] for own in revisions_of(batch.connection, idle).values()]
+    pending = [
+        PendingDecision.revising(
+            one,
+            trigger_at(batch.timeline, one.incident, "ruling", max(batch.clock, one.decision.time)),
+        )
+        for one in last
+    ]
+    for one, verdict in zip(last, decider.verdicts(batch, pending), strict=True):
+        episode = idle[one.incident.id]
+        if (
+            verdict.ruling
+            and verdict.action == "quiet"
+            and episode.priority == one.decision.priority
+        ):
+            episodes[episode.number] = episode._replace(expected=True, one_off_alert=None)
+    loaded.save()
 
 
 def problem_with(policy: Policy, event: Ruling | Shelving) -> str | None:

@@ -11,6 +11,8 @@ from agent.encoding.hypervectors import Fact
 from agent.explaining.attribution import BASELINE
 from agent.explaining.explanation import CaseShare, Explanation
 from agent.naming import alarm_source
+from agent.upsets import finding as upsets
+from situate.cli.on_shift.upsets import print_reasons
 from situate.cli.options import json_option, model_options, read_id
 from situate.cli.output import (
     ACTION_COLOURS,
@@ -38,23 +40,34 @@ _ACTS = {
     "ruling": "ruled {act.label} in {act.mode}",
     "shelve": "shelved",
     "retract_ruling": "{act.id} ended",
+    "defect": "defect {act.id} recorded",
+    "repair": "defect {act.id} closed",
 }
 
 
 @click.command()
-@click.argument("incident", callback=read_id)
+@click.argument("incident", metavar="INCIDENT|UPSET", callback=read_id)
+@click.option("--as-of", metavar="TIME", help="For an upset: as it looked then.")
 @click.option("--revision", type=int, help="By default the latest.")
 @click.option("--top", type=click.IntRange(0), default=10, help="How many cases to list; 0 is all.")
 @json_option
 @model_options
 def explain(
-    incident: str, revision: int | None, top: int, as_json: bool, settings: Settings
+    incident: str,
+    as_of: str | None,
+    revision: int | None,
+    top: int,
+    as_json: bool,
+    settings: Settings,
 ) -> None:
     """Recompute a decision from the ledger as it stood then, and say what shaped it.
 
     Today's settings play no part: the decision's own are stored with it. The rows behind
-    it are checked as `situate verify` checks them.
+    it are checked as `situate verify` checks them. For an upset, say what it looks like and why.
     """
+    if upsets.read_id(incident):
+        print_reasons(settings, incident, as_of, as_json)
+        return
     console = plain_console()
     try:
         with Store.open(settings.db, create=False) as store, Findings() as found:

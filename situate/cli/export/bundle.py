@@ -2,13 +2,17 @@ from pathlib import Path
 
 import click
 
+from agent.upsets import finding as upsets
+from situate.app.upsets import reading_upsets
 from situate.cli.audit.explain import print_explanation
 from situate.cli.audit.verify import checkpoint_option
 from situate.cli.new_file import NewFile
 from situate.cli.options import json_option, read_id, store_options
 from situate.cli.output import plain_console, print_json, printable, tell
 from situate.settings import Settings
+from situate.wiring import open_processor
 from store.audit.bundles.checking import verify_bundle
+from store.audit.bundles.upsets import write_upset_bundle
 from store.audit.bundles.writing import write_bundle
 from store.audit.checkpoints import Checkpoint
 from store.db.database import Store
@@ -16,11 +20,11 @@ from store.db.database import Store
 
 @click.group()
 def bundle() -> None:
-    """Make or check an audit bundle for one decision."""
+    """Make or check an audit bundle for one decision or one upset."""
 
 
 @bundle.command()
-@click.argument("incident", callback=read_id)
+@click.argument("incident", metavar="INCIDENT|UPSET", callback=read_id)
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--revision", type=int, help="By default the latest.")
 @json_option
@@ -32,6 +36,15 @@ def create(
 
     Every case contributes to a score, so the file holds the text of every case up to then.
     """
+    if upsets.read_id(incident):
+        with (
+            open_processor(settings, create=False) as processor,
+            reading_upsets(processor) as reader,
+            NewFile(file, settings).draft() as draft,
+        ):
+            write_upset_bundle(reader.connection, reader.find(incident), processor.now(), draft)
+        tell(f"Wrote {file}: the upset's alarms and the whole ledger, with its text.")
+        return
     with Store.open(settings.db, create=False) as store, NewFile(file, settings).draft() as draft:
         decision = write_bundle(store, incident, revision, draft)
     if as_json:
@@ -54,6 +67,10 @@ def verify(file: Path, checkpoint: Checkpoint | None, as_json: bool) -> None:
         print_explanation(plain_console(), found.explanation)
         size = found.explanation.decision.ledger_size
         click.echo(f"The bundle is intact. {_anchor(size, checkpoint)}")
+    elif found.upset and not found.problems:
+        name = found.upset.looks_like
+        like = f'looks like "{name}"' if name else "is not recognised"
+        click.echo(printable(f"The bundle is intact, and {found.upset.upset} {like}."))
     for problem in found.problems:
         tell(f"Broken: {problem}.")
     if found.problems:

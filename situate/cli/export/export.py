@@ -18,7 +18,12 @@ from situate.cli.output import counted, tell
 from situate.settings import Settings
 from store.db.database import Connection, Store
 from store.journal.decisions import DecisionFilter
-from store.queries.export import exported_cases, exported_decisions, exported_rulings
+from store.queries.export import (
+    exported_cases,
+    exported_decisions,
+    exported_diagnoses,
+    exported_rulings,
+)
 from store.queries.export_notes import exported_acknowledgements, exported_notes
 
 Rows = Iterator[dict[str, Any]]
@@ -43,7 +48,7 @@ _json_option = click.option(
 
 @click.group()
 def export() -> None:
-    """Write cases, rulings, decisions, notes or acknowledgements as CSV or JSON Lines.
+    """Write cases, rulings, decisions, diagnoses, notes or acknowledgements as CSV or JSON Lines.
 
     FILE ends in .csv or .jsonl. Without one, they go to standard output.
     """
@@ -122,6 +127,16 @@ def notes(file: Path | None, as_json: bool, settings: Settings) -> None:
 def acks(file: Path | None, as_json: bool, settings: Settings) -> None:
     """Write who took on which episode or gave it back, and when."""
     _export(exported_acknowledgements, _ACK_COLUMNS, "acknowledgement", file, as_json, settings)
+
+
+@export.command()
+@_file_argument
+@_json_option
+@store_options
+def diagnoses(file: Path | None, as_json: bool, settings: Settings) -> None:
+    """Write the names of upsets. As JSON Lines they are events, for a store with the same log."""
+    columns = ("id", "time", "upset", "name", "note", "by")
+    _export(exported_diagnoses, columns, "named upset", file, as_json, settings)
 
 
 def _export(

@@ -4,17 +4,21 @@ from datetime import UTC, datetime, timedelta
 import click
 
 from agent.canonical import show_time
+from agent.episodes.episode import Rank
 from agent.errors import SituateError
+from agent.messages.routes import unheard
 from situate.app.health import find_troubles
 from situate.cli.options import json_option, store_options
 from situate.cli.output import clipped, counted, print_json, printable, tell
 from situate.messaging import service_of, writer
 from situate.settings import Settings
+from situate.settings.notify import Recipient
 from store.db.database import NoStore, Store
 from store.delivery import leases, outbox, recipients
 from store.delivery.alerts import OpenAlert
 from store.delivery.pages import StuckPages
 from store.delivery.recipients import Health
+from store.queries.kinds import kind_counts
 
 
 @click.command()
@@ -45,13 +49,18 @@ def destinations(forget: str | None, test: str | None, as_json: bool, settings: 
             backlogs = outbox.backlogs(connection)
             troubles = find_troubles(connection, settings, now)
             people = recipients.health(connection)
+            assets = {one.asset for one in kind_counts(connection)}
+    chosen = {one.name: one for one in settings.recipients}
     unused = {one.name for one in settings.recipients}.difference(one.name for one in people)
     if not (backlogs or people or unused):
         tell("No destinations. Set notify_urls, webhook_urls or alertmanager_urls to add one.")
     for one in people:
-        _show_health(one, holders.get(one.name), now, as_json)
+        _show_health(one, chosen.get(one.name), holders.get(one.name), now, as_json)
     for name in sorted(unused):
         tell(f"{name}  is set, but no process has started with it yet")
+        tell(f"  {_duty(chosen[name], now)}")
+    for news in unheard([one.route for one in chosen.values()], assets) if chosen else ():
+        tell(f"Warning: no destination takes {news}, so nobody would be told of those.")
     for name, waiting, since in backlogs:
         age, holder = max(0.0, now.timestamp() - since) if since else 0.0, holders.get(name)
         stuck = troubles.stuck.get(name, StuckPages(0, []))
@@ -71,17 +80,35 @@ def _process(holder: str | None) -> str:
     return f"delivered by {holder}" if holder else "no running process can deliver"
 
 
-def _show_health(one: Health, holder: str | None, now: datetime, as_json: bool) -> None:
+def _duty(one: Recipient, now: datetime) -> str:
+    route = one.route
+    takes = f"takes {', '.join(route.priorities)}" + f" on {', '.join(route.scopes)}" * any(
+        route.scopes
+    )
+    if (start := route.on_duty_from(now)) == now:
+        return f"on duty now, and {takes}"
+    places = [(scope, level) for scope in route.scopes for level in route.priorities]
+    woken = {level: 0 for scope, level in places if route.is_woken(scope, Rank.REVIEW, level, now)}
+    but = f", but would be woken now for {', '.join(woken)}, as nobody else would" * bool(woken)
+    return f"off duty until {start.astimezone(route.zone):%a %H:%M %Z}{but}; it {takes}"
+
+
+def _show_health(
+    one: Health, chosen: Recipient | None, holder: str | None, now: datetime, as_json: bool
+) -> None:
     place, age = one.place, max(timedelta(0), now - (one.since or now)).total_seconds()
     last = place.last and show_time(place.last.time.replace(microsecond=0))
     if as_json:
         shown = {"name": one.name, "backlog": one.waiting, "age_seconds": age, "holder": holder}
         health = {"sent": one.sent, "last_message": last, "failures": place.failures}
+        health["on_duty"] = bool(chosen and chosen.route.on_duty_from(now) == now)
         print_json(shown | {"stuck": 0, "stuck_pages": [], **health, "problem": place.problem})
         return
     waiting = f"{one.waiting:,} waiting for {timedelta(seconds=round(age))}"
     click.echo(f"{one.name}  {waiting if one.waiting else 'up to date'}, {_process(holder)}")
     click.echo(f"  {counted(one.sent, 'message')} sent" + (f", last news {last}" if last else ""))
+    if chosen:
+        click.echo(f"  {_duty(chosen, now)}")
     if place.retry_at:
         wait = timedelta(seconds=max(0, round((place.retry_at - now).total_seconds())))
         tries = f"{counted(place.failures, 'attempt')}, the next in {wait}"

@@ -1,7 +1,9 @@
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 
 import click
 
+from agent.messages.message import Overdue
 from agent.modes.timeline import Span
 from agent.priority_choice import PriorityChoice
 from situate.app import handover as view
@@ -57,6 +59,8 @@ def _lines(found: view.Handover) -> Iterator[str]:
     ahead = short_time(found.ahead)
     yield from _section(f"Coming back by {ahead}", map(_ruled, found.coming_back))
     yield from _section("Shelved for longer", map(_ruled, found.shelved))
+    defects = (_defect(one, found.time) for one in found.defects)
+    yield from _section(f"Defects that are overdue, or due by {ahead}", defects)
     everything = printable(f"none, so everything is in {found.default_mode}")
     yield from _section("Modes in force", map(_mode, found.modes), everything)
     yield from _section(f"Modes that start by {ahead}", map(_mode, found.planned_modes))
@@ -74,11 +78,17 @@ def _section(title: str, entries: Iterable[str], empty: str = "none") -> Iterato
 def _ruled(ruled: view.Ruled) -> str:
     ruling = ruled.ruling
     mode = "every mode" if ruling.mode == "*" else ruling.mode
-    what = f"{ruling.label} in {mode}" if ruling.label else "shelved"
+    what = f"{ruling.label} in {mode}" if ruling.label else ruling.effect
     what += f" from {short_time(ruling.time)}" if ruling.waits else ""
     what += f" until {short_time(ruling.until)}" if ruling.until else ""
     what += signed(ruling.by, ruling.reason) + (" (since ended)" if ruled.withdrawn else "")
     return printable(f"{ruling.kind}  {alarm_name(ruled.alarm, TEXT_WIDTH)}: {what}")
+
+
+def _defect(one: Overdue, now: datetime) -> str:
+    when = f"{'OVERDUE since' if one.due <= now else 'due'} {short_time(one.due)}"
+    order = f", order {one.order}" if one.order else ""
+    return printable(f"{one.id}  {one.asset}  {one.fault}: {when}, with {one.owner}{order}")
 
 
 def _mode(span: Span) -> str:

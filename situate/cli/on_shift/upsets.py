@@ -47,13 +47,16 @@ def upsets(
         print_json(*found)
         return
     for one in found:
-        click.echo("\n".join(map(printable, _summary(one))))
-        if isinstance(one, app.UpsetInFull):
-            click.echo("\n".join(map(printable, _sequence(one))))
+        print_upset(one)
     if not found:
         tell("There is no upset. One is three kinds of alarm that begin together on one unit.")
     elif not id:
         tell("`situate upsets UPSET` shows one, and `situate diagnose UPSET NAME` names it.")
+
+
+def print_upset(one: app.Upset) -> None:
+    sequence = _sequence(one) if isinstance(one, app.UpsetInFull) else ()
+    click.echo("\n".join(map(printable, (*_summary(one), *sequence))))
 
 
 def named(alarm: app.Alarm) -> str:
@@ -104,7 +107,20 @@ def _sequence(one: app.UpsetInFull) -> Iterator[str]:
     yield from (f"  Done: {text}" for text in one.done[:3])
 
 
-def explanation_lines(found: app.Reasons) -> Iterator[str]:
+def print_reasons(settings: Settings, id: str, as_of: str | None, as_json: bool) -> None:
+    then = read_time("--as-of", as_of, settings) if as_of else None
+    with open_processor(settings, create=False) as processor:
+        found = app.explain_upset(processor, id, then)
+    if as_json:
+        print_json(found)
+    else:
+        broken = (f"Broken: {problem}." for problem in found.problems)
+        click.echo("\n".join(map(printable, (*broken, *_reasons(found)))))
+    if found.problems:
+        raise SystemExit(1)
+
+
+def _reasons(found: app.Reasons) -> Iterator[str]:
     if not found.candidates:
         yield f"{found.upset} is like no diagnosis. `situate diagnose {found.upset} NAME` names it."
         return

@@ -36,6 +36,8 @@ Things to try
      repeat goes quiet.
   8. A signal sets the mode of {signalled}, which stops in a minute. Under
      Modes, see how fresh the signal is, and override it.
+  9. turbine2 has just tripped. Under Alarms, open its upset to see what came
+     first, what it looks like, and what was done last time.
 
 The command line works on it too, from another terminal
   situate mode show --db {db}

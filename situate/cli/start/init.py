@@ -62,6 +62,8 @@ def init(paths: tuple[str, ...], file_flags: FileFlags) -> None:
         for export, proposal in proposals:
             section = section_for(document, export.parts[0].source.name)
             _write_section(section, proposal, export.remembered, given)
+            if proposal.trial and proposal.trial.unit_depth:
+                document.setdefault("unit_depth", proposal.trial.unit_depth[0])
     if file_flags.dry_run:
         click.echo(tomlkit.dumps(document), nl=False)
         return

@@ -51,6 +51,8 @@ def _facts(proposal: Proposal) -> dict[str, str]:
         facts[f"left out {place}"] = f"{name}  ({reason})"
     if proposal.trial:
         facts["other fields"] = ", ".join(proposal.fields)
+        if depth := proposal.trial.unit_depth:
+            facts["unit_depth"] = "{}  ({})".format(*depth)
     facts["labels"] = ", ".join(f"{label} {count:,}" for label, count in proposal.labels.items())
     return facts
 

@@ -48,6 +48,8 @@ def _parts(report: Figures) -> Iterator[RenderableType]:
         yield _indented(f"{count} of all. Its kind is {actor['kind']}.")
         for heading, text in advice_for(actor):
             yield _indented(f"{heading}. {text}")
+    yield from _upsets(report)
+    yield from _changes(report)
     if report["risen"]:
         yield _heading("Risen since they were answered")
     for risen in report["risen"]:
@@ -55,7 +57,39 @@ def _parts(report: Figures) -> Iterator[RenderableType]:
         yield _indented(wording.rise(report, risen))
     yield _heading(f"Next: {wording.next_step(report)}")
     if report["next_step"]["answers"]:
+        for kind in report["next_step"]["kinds"]:
+            yield Text.assemble(f"  {kind['kind']}  {kind['messages']:5,}  ", _name(kind))
         yield Text("Answer a kind with:  situate ruling set KIND LABEL --mode MODE")
+        yield Text(
+            "If it is broken:  situate defect open KIND --owner NAME --due +14d --reason WHAT"
+        )
+
+
+def _upsets(report: Figures) -> Iterator[RenderableType]:
+    if report["upsets"]["count"]:
+        yield _heading(f"Upsets: {wording.upsets(report)}")
+    for rank, family in enumerate(report["upsets"]["recurring"][:5], 1):
+        first, *others = wording.recurrence(report, family)
+        yield Text(printable(f"{rank:3}. {first}"))
+        yield from map(_indented, others)
+    if pairs := report["upsets"]["together"]:
+        yield _heading("Always together, so some may be redundant")
+        yield from (_indented(wording.together(pair)) for pair in pairs[:5])
+
+
+def _changes(report: Figures) -> Iterator[RenderableType]:
+    if report["changes"]["since"]:
+        yield _heading("What changed")
+        yield Text(wording.compared_with(report))
+    for heading, kinds in wording.changed(report):
+        yield Text(f"  {heading}")
+        yield from (
+            _indented(f"{k['before']:,} to {k['now']:,}: {wording.title(k)}") for k in kinds
+        )
+    if report["hours_in_alarm"]:
+        yield _heading("Longest in alarm")
+    for one in report["hours_in_alarm"][:5]:
+        yield _indented(f"{wording.number(one['hours'])} hours: {one['asset']}")
 
 
 def _heading(text: str) -> Text:

@@ -106,6 +106,8 @@ def _show(found: dict[str, Any]) -> None:
         "incidents": f"{found['incidents']:,}, of which {found['ongoing']:,} ongoing",
         "decisions": listed(found["decisions"]),
     }
+    if found["defects"]:
+        facts["defects"] = f"{found['defects']:,} open: see `situate defect list`"
     if found["waiting"]:
         facts["waiting"] = f"{counted(found['waiting'], 'event')} for something not yet seen"
     if found["rejects"]:

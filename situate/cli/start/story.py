@@ -1,13 +1,17 @@
-"""The pump story: one report in routine, in a shutdown, and in routine again."""
+"""The pump story: one report in routine, in a shutdown, and in routine again. Then a trip."""
 
 from datetime import timedelta
 
 from rich.console import Console
 
+from agent.upsets.finding import upset_id
+from situate.app.upsets import show_upset
 from situate.cli.audit.explain import print_explanation
+from situate.cli.on_shift.upsets import print_upset
 from situate.cli.output import print_decisions
 from situate.demo.feed import HISTORY_CASES, as_records, feed
 from situate.demo.plant import EPOCH, Plant, RawEvent, mode_change
+from situate.demo.trips import TRIPS, TURBINES, diagnosis, trip
 from store.audit.auditor import Auditor
 from streams.processing.learning import learn
 from streams.processing.processor import Processor
@@ -47,7 +51,29 @@ def tell_story(console: Console, processor: Processor, seed: int) -> None:
     print_explanation(
         console, Auditor(processor.store).explain("i-2", revision=0, top=6, each_way=True)
     )
+    _tell_of_trips(console, processor, seed)
     console.print("\nNext: `situate demo` runs this plant live, with the console.")
+
+
+def _tell_of_trips(console: Console, processor: Processor, seed: int) -> None:
+    cause, first, second = next(iter(TRIPS)), EPOCH + timedelta(2), EPOCH + timedelta(9)
+    for words, turbine, time in (
+        (
+            "6. A turbine trips. Its alarms are one upset, and the mechanics name it.",
+            TURBINES[0],
+            first,
+        ),
+        (
+            "7. A week later the other turbine trips, and Situate knows what it is.",
+            TURBINES[1],
+            second,
+        ),
+    ):
+        console.print(f"\n{words}", style="bold")
+        alarms = trip(turbine, cause, time, seed)
+        feed(processor, *(one.incident() for one in alarms), *(one.clear() for one in alarms))
+        feed(processor, *[diagnosis(turbine, cause, time)] * (time == first))
+        print_upset(show_upset(processor, upset_id(turbine, time)))
 
 
 def _report(number: int, hour: int, text: str, ongoing: bool = False, pump: int = 7) -> RawEvent:

@@ -1,11 +1,14 @@
-"""The part of `situate status` that counts rulings and points to the commonest unanswered kinds."""
+"""The part of `situate status` that counts rulings and points to the kinds to answer first."""
 
 import heapq
 import shlex
+from operator import itemgetter
 from typing import Any
 
 from agent.naming import AlarmName, name_parts
-from agent.rulings.standing import answer_for, ruling_state
+from agent.rulings.standing import ruling_state
+from situate.app.interruptions import interruptions
+from situate.app.kinds import unanswered_modes
 from situate.cli.output import alarm_name, counted, printable
 from store.queries.kinds import kind_counts
 from streams.processing.processor import Processor
@@ -18,19 +21,23 @@ def about_kinds(processor: Processor) -> dict[str, Any]:
     rulebook, now = processor.rulebook(), processor.now()
     with processor.store.read() as connection:
         kinds = kind_counts(connection)
+    left, past = unanswered_modes(processor, kinds), interruptions(processor)
     # A ruling on something that has come only once would save nobody any work.
     unanswered = (
-        {"kind": one.kind, **name_parts(one), "mode": mode, "count": count}
+        {"kind": one.kind, **name_parts(one), "mode": mode, "count": one.modes[mode]}
+        | {"messages": past.by_mode[one.kind, mode]}
         for one in kinds
-        for mode, count in one.modes.items()
-        if count > 1 and not answer_for(rulebook, one.kind, mode, now)
+        for mode in left[one.kind]
+        if one.modes[mode] > 1
     )
     in_force = [r for r in rulebook.standing() if ruling_state(rulebook, r, now) == "in_force"]
     return {
         "kinds": len(kinds),
         "rulings": sum(ruling.label is not None for ruling in in_force),
-        "shelvings": sum(ruling.label is None for ruling in in_force),
-        "to_answer": heapq.nlargest(_MOST, unanswered, key=lambda one: one["count"]),
+        "shelvings": sum(ruling.noun == "shelving" for ruling in in_force),
+        "defects": sum(not one.repaired for one in rulebook.defects.values()),
+        "interruptions": past.by_mode.total(),
+        "to_answer": heapq.nlargest(_MOST, unanswered, key=itemgetter("messages", "count")),
     }
 
 
@@ -39,9 +46,15 @@ def advice_on_kinds(found: dict[str, Any]) -> str:
         return ""
     alarms = found["incidents"]
     share = f"{sum(one['count'] for one in kinds) / alarms:.0%} of the {alarms:,} alarms"
-    lines = [f"{counted(len(kinds), 'answer')} would cover {share}. `situate kinds` says more."]
+    woke = f"{sum(one['messages'] for one in kinds):,} of {found['interruptions']:,} interruptions"
+    lines = [f"{counted(len(kinds), 'answer')} would cover {share}, and {woke}."]
     for one in kinds:
         command = f"situate ruling set {one['kind']} LABEL --mode {shlex.quote(one['mode'])}"
         about = alarm_name(AlarmName.read(one))
-        lines.append(printable(f"  {command}  # {one['count']:,} times: {about}"))
+        lines.append(
+            printable(
+                f"  {command}  # interrupted {one['messages']:,} of {one['count']:,} times: {about}"
+            )
+        )
+    lines.append("If one is broken, `situate defect open KIND` gets it mended.")
     return "\n".join(lines)

@@ -117,9 +117,9 @@ def show(id: str, as_json: bool, settings: Settings) -> None:
 
 
 @contextmanager
-def telling_hooks(settings: Settings) -> Iterator[Processor]:
+def telling_hooks(settings: Settings, *, create: bool = False) -> Iterator[Processor]:
     """Yield a processor. What it records is then sent to `defect_urls`, or waits for a server."""
-    with open_processor(settings, live=True, create=False) as processor:
+    with open_processor(settings, live=True, create=create) as processor:
         if not settings.defect_urls:
             yield processor
             return

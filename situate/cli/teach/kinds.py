@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
+from typing import get_args
 
 import click
 
 from agent.priority_choice import PriorityChoice
-from situate.app.kinds import KindListing, ListedKind, list_kinds
+from situate.app.kinds import KindListing, ListedKind, Ranking, list_kinds
 from situate.cli.export.export import output_to, write_csv
 from situate.cli.options import json_option, model_options, priority_options, read_name, read_scope
 from situate.cli.output import alarm_name, counted, print_json, printable, tell
@@ -22,6 +23,12 @@ _SHOWN = 20
 @click.option("--mode", metavar="NAME", callback=read_name, help="Count only alarms in this mode.")
 @click.option(
     "--asset", metavar="PATH", default="", callback=read_scope, help="This asset and all below it."
+)
+@click.option(
+    "--by",
+    type=click.Choice(get_args(Ranking)),
+    default="alarms",
+    help="Rank by how often each has interrupted, by its alarms (the default) or by its hours.",
 )
 @click.option(
     "--limit",
@@ -43,6 +50,7 @@ def kinds(
     unanswered: bool,
     mode: str | None,
     asset: str,
+    by: Ranking,
     limit: int | None,
     sheet: str | None,
     choice: PriorityChoice,
@@ -55,7 +63,7 @@ def kinds(
     with open_processor(settings, create=False) as processor:
         if sheet:
             with output_to(file := None if sheet == "-" else Path(sheet), settings) as output:
-                every = sheet_rows(processor, scope=asset, mode=mode, unanswered=unanswered)
+                every = sheet_rows(processor, scope=asset, mode=mode, unanswered=unanswered, by=by)
                 rows = choice.applied(every, itemgetter("priority"))[:limit]
                 write_csv(output, COLUMNS, lambda: rows, to_file=bool(file))
             then = f"Fill in `label`, then run `situate ruling import {file or 'FILE'}`"
@@ -63,7 +71,13 @@ def kinds(
             return
         most = limit or (None if as_json else _SHOWN)
         listing = list_kinds(
-            processor, scope=asset, mode=mode, unanswered=unanswered, choice=choice, limit=most
+            processor,
+            scope=asset,
+            mode=mode,
+            unanswered=unanswered,
+            choice=choice,
+            by=by,
+            limit=most,
         )
     if as_json:
         print_json(*(one.to_dict() for one in listing.kinds))
@@ -74,16 +88,18 @@ def kinds(
 
 
 def _lines(listing: KindListing) -> Iterator[str]:
-    yield f"{'alarms':>9}  {'so far':>6}  {'kind':18}  alarm"
+    yield f"{'alarms':>9}  {'so far':>6}  {'messages':>8}  {'hours':>6}  {'kind':18}  alarm"
     for one in listing.kinds:
         figures = f"{one.covers:9,}  {one.running / listing.alarms:6.0%}"
+        figures += f"  {one.messages:8,}  {one.hours:6,.0f}"
         yield f"{figures}  {one.counts.kind}  {alarm_name(one.counts)}"
-        yield printable(f"{'':19}{'; '.join(_details(one))}")
+        yield printable(f"{'':37}{'; '.join(_details(one))}")
     if more := listing.total - len(listing.kinds):
         yield f"... and {more:,} more, which --limit or --csv lists."
     yield f"\nRulings answer for {listing.answered:,} of {counted(listing.alarms, 'alarm')}."
     if listing.answered < listing.alarms:
         yield "To answer for a kind:  situate ruling set KIND LABEL --mode MODE"
+        yield "If it is broken:  situate defect open KIND --owner NAME --due +14d --reason WHAT"
 
 
 def _details(one: ListedKind) -> Iterator[str]:
@@ -93,6 +109,8 @@ def _details(one: ListedKind) -> Iterator[str]:
         yield f"{'ruled ' * bool(ruling.label)}{describe_ruling(ruling)}"
     if suggested := one.suggestion:
         yield f"similar {suggested.source} suggest {suggested.label} in {suggested.mode}"
+    if one.broken and one.unanswered:
+        yield f"looks broken, as {one.broken}"
     if one.never_quiet:
         yield f"never_quiet: {', '.join(one.never_quiet)}"
 

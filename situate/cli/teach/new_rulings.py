@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from agent.errors import SituateError
-from agent.events import Ruling, Shelving, parse_event
+from agent.events import Defect, Ruling, Shelving, WorkNote, parse_event
 from agent.kinds import KIND_ID
 from agent.policy import Policy
 from agent.rulings.applying import as_entry
@@ -92,16 +92,18 @@ def record_rulings(
     processor: Processor,
     events: Sequence[Ruling | Shelving],
     asked: int,
+    others: Sequence[Defect | WorkNote] = (),
     *,
     as_json: bool,
     dry_run: bool,
 ) -> None:
     """`asked` also counts the answers that were left out because they stand already."""
-    records = [event_record(event, "command line") for event in events]
+    records = [event_record(event, "command line") for event in (*events, *others)]
     rulebook, outcome = _take(processor, records, dry_run=dry_run)
     made = list(filter(None, (rulebook.get(event.id) for event in events)))
     unchanged = asked - len(events)
-    report_made(processor, rulebook, made, unchanged, outcome, as_json=as_json, dry_run=dry_run)
+    if asked or as_json or not others:
+        report_made(processor, rulebook, made, unchanged, outcome, as_json=as_json, dry_run=dry_run)
 
 
 def take_all(processor: Processor, records: Sequence[Record]) -> Outcome:

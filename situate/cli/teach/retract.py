@@ -11,6 +11,7 @@ from store.journal.imports import is_taken_back
 @click.command()
 @click.argument("case", required=False)
 @click.option("--import", "import_id", metavar="ID", help="All of one `learn`, `run` or upload.")
+@click.option("--diagnosis", metavar="ID", help="A name that was given to an upset.")
 @by_option
 @reason_option
 @json_option
@@ -18,26 +19,29 @@ from store.journal.imports import is_taken_back
 def retract(
     case: str | None,
     import_id: str | None,
+    diagnosis: str | None,
     by: str | None,
     reason: str | None,
     as_json: bool,
     settings: Settings,
 ) -> None:
-    """Withdraw a case or an import. Past decisions still explain.
+    """Withdraw a case, an import or a diagnosis. Past decisions still explain.
 
     `situate imports` lists the imports of history.
     """
-    if (case is None) == (import_id is None):
-        raise click.UsageError("Name one CASE, or pass --import ID.")
+    if [case, import_id, diagnosis].count(None) != 2:
+        raise click.UsageError("Name one CASE, or pass --import ID or --diagnosis ID.")
     with open_processor(settings, live=True, create=False) as processor:
-        given = {"case": case, "import": import_id, "by": by, "reason": reason}
-        _, outcome = submit(processor, {"type": "retract"} | given)
+        given = {"case": case, "import": import_id, "diagnosis": diagnosis}
+        _, outcome = submit(processor, {"type": "retract", "by": by, "reason": reason} | given)
         if outcome.cases_retracted:
             with progress_bars() as progress:
                 processor.refit(progress)
         with processor.store.read() as connection:
             is_history = import_id and is_taken_back(connection, import_id)
-    if not is_history:
+    if diagnosis:
+        found, said = {"retracted": 1}, "Retracted the diagnosis."
+    elif not is_history:
         found = {"retracted": outcome.cases_retracted}
         said = f"Retracted {counted(outcome.cases_retracted, 'case')}."
     else:

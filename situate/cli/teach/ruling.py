@@ -1,3 +1,4 @@
+from collections import Counter
 from typing import Any
 
 import click
@@ -18,6 +19,7 @@ from situate.cli.output import (
     tell,
 )
 from situate.cli.submit import by_option, reason_option
+from situate.cli.teach.defect import telling_hooks
 from situate.cli.teach.new_rulings import (
     answer_for_kinds,
     despite_option,
@@ -189,17 +191,23 @@ def import_rulings(
 ) -> None:
     """Take the answers in a sheet from `situate kinds --csv`: all, or on a bad row none.
 
-    A row with an empty label is passed over, and so is an answer that stands already.
+    A row with an empty label is passed over, and so is an answer that stands already. The label
+    `broken` opens a defect, from the row's `owner`, `due`, `reason` and `order`.
     """
     flags = {"timezone": settings.timezone, "encoding": encoding or "utf-8", "sheet": sheet}
     reader = SheetReader(path, checked_mapping(flags))
-    with open_processor(settings, live=True, create=not dry_run) as processor:
+    with telling_hooks(settings, create=not dry_run) as processor:
         answers = reader.answers(processor, signed, new=new)
         for problem in answers.problems:
             tell(f"{path}, {problem}")
         if answers.problems:
             bad = counted(len(answers.problems), "bad row")
             raise SituateError(f"nothing was imported, because {path} has {bad}")
-        record_rulings(processor, answers.new, answers.given, as_json=as_json, dry_run=dry_run)
-    if not answers.given:
+        record_rulings(
+            processor, answers.new, answers.given, answers.others, as_json=as_json, dry_run=dry_run
+        )
+    if others := Counter(one.type for one in answers.others):
+        defects, kinds = counted(others["defect"], "defect"), counted(others["note"], "kind")
+        tell(f"{'Would record' if dry_run else 'Recorded'} {defects}, and guidance for {kinds}.")
+    elif not answers.given:
         tell("Note: no row has an answer. Answers go in the column `label`.")

@@ -13,6 +13,7 @@ from agent.reports import Question
 from agent.rulings.applying import as_entry
 from agent.rulings.rulebook import EVERY_MODE, RecordedRuling, Rulebook
 from agent.rulings.standing import entries_met, still_applying
+from situate.app.ruling_trial import try_saving
 from situate.cli.output import (
     alarm_name,
     counted,
@@ -29,7 +30,7 @@ from streams.processing.processor import Processor
 
 def describe_ruling(ruling: RecordedRuling) -> str:
     where = "every mode" if ruling.mode == EVERY_MODE else ruling.mode
-    what = f"{ruling.label} in {where}" if ruling.label else "shelved"
+    what = f"{ruling.label} in {where}" if ruling.label else ruling.effect
     start = f" from {short_time(ruling.time)}" if ruling.waits else ""
     end = f" until {short_time(ruling.until)}" if ruling.until else ""
     despite = f", despite {', '.join(ruling.despite)}" if ruling.despite else ""
@@ -73,9 +74,11 @@ def report_made(
         else:
             notes.append(_unseen(ruling, policy))
         notes += _rivals(ruling, rulebook, now)
+    saved = try_saving(processor, made) if dry_run else None
     if as_json:
         counts = {"unchanged": unchanged, "covers": covers, "alarms": alarms, "notes": notes}
         revisions = [decision.to_dict() for decision in outcome.made]
+        counts |= {"messages_saved": saved} if dry_run else {}
         print_json({"rulings": [one.to_dict() for one in made], **counts, "revisions": revisions})
     else:
         for ruling in made:
@@ -86,6 +89,8 @@ def report_made(
                 click.echo(line)
         print_decisions(outcome.made, as_json=False)
         click.echo(" ".join(_summary(made, unchanged, covers, alarms, outcome, dry_run)))
+        if made and saved is not None:
+            click.echo(f"In the stored history it would have saved {counted(saved, 'message')}.")
     for note in notes:
         tell(f"Note: {note}.")
 
@@ -173,7 +178,8 @@ def _rivals(ruling: RecordedRuling, rulebook: Rulebook, now: datetime) -> Iterat
         elif is_equal:
             yield f"{named} also stands, and decides whenever {ruling.id} does not"
         elif ruling.label and other.label != ruling.label and _outranks(other, ruling):
-            yield f"{named} outranks {ruling.id}; `situate ruling end {other.id}` ends it"
+            end = "defect close" if other.defect else "ruling end"
+            yield f"{named} outranks {ruling.id}; `situate {end} {other.id}` ends it"
 
 
 def _outranks(other: RecordedRuling, ruling: RecordedRuling) -> bool:

@@ -1,18 +1,19 @@
 """The sheet in which people answer for many kinds, with a row for each kind and mode."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from agent.errors import SituateError
-from agent.events import Ruling
+from agent.events import Defect, Ruling, WorkNote, parse_event
 from agent.naming import name_parts
 from agent.rulings.rulebook import Rulebook
 from agent.rulings.standing import answer_for
-from situate.app.kinds import list_kinds
+from situate.app.kinds import Ranking, list_kinds
 from situate.app.spreadsheet import without_apostrophe
 from situate.cli.teach.new_rulings import Checker, same_in_force
 from store.db.head import Head
+from store.episodes.reading import guidance_for
 from streams.processing.processor import Processor
 from streams.records import Record
 from streams.sources.files.detection import load
@@ -26,21 +27,24 @@ from streams.sources.files.times import TimeReader
 COLUMNS = (
     *("kind", "asset", "key", "text", "mode", "count", "ruled", "suggestion", "never_quiet"),
     *("label", "until", "despite", "reason", "as_of", "priority"),
+    *("messages", "hours", "owner", "due", "order", "guidance"),
 )
 _NEEDED = ("kind", "mode", "label")
-_READ = (*_NEEDED, "until", "despite", "reason", "as_of")
+_READ = (*_NEEDED, "until", "despite", "reason", "as_of", "owner", "due", "order", "guidance")
+_BROKEN = "broken"
 
 
 class Answers(NamedTuple):
     new: list[Ruling]
     given: int  # With those that stand already.
     problems: list[str]
+    others: list[Defect | WorkNote]
 
 
 def sheet_rows(
-    processor: Processor, *, scope: str, mode: str | None, unanswered: bool
+    processor: Processor, *, scope: str, mode: str | None, unanswered: bool, by: Ranking
 ) -> list[dict[str, Any]]:
-    """Return the rows, commonest first. `as_of` is the ledger's size, to tell what came since."""
+    """Return the rows, the worst first. `as_of` is the ledger's size, to tell what came since."""
     with processor.store.read() as connection:
         size = Head.load(connection).size
     rulebook, now, rows = processor.rulebook(), processor.now(), []
@@ -52,8 +56,9 @@ def sheet_rows(
                 | {"mode": name, "count": one.covers, "ruled": ruling and ruling.label}
                 | {"suggestion": one.suggestion and one.suggestion.label}
                 | {"never_quiet": ", ".join(one.never_quiet), "as_of": size}
+                | {name: getattr(one, name) for name in ("messages", "hours", "guidance")}
             )
-    return sorted(rows, key=lambda row: -row["count"])
+    return sorted(rows, key=lambda row: (-row.get(by, 0), -row["count"]))
 
 
 class SheetReader:
@@ -70,16 +75,25 @@ class SheetReader:
         rulebook, now = processor.rulebook(), processor.now()
         with processor.store.read() as connection:
             checker = Checker(connection, processor.policy, new=new)
+            rows = list(self._answered())
+            known = guidance_for(
+                connection, {row.get("kind", "") for _, row in rows if isinstance(row, dict)}
+            )
+        others: dict[object, Defect | WorkNote] = {}
         first: dict[tuple[str, str], tuple[int, Ruling]] = {}
         fresh, problems = [], []
-        for line, row in self._answered():
+        for line, row in rows:
             try:
                 if isinstance(row, str):
                     raise SituateError(row)
+                for other in self._others(row, {"time": now} | signed, known, rulebook):
+                    others.setdefault((other.type, row.get("kind")), other)
+                if row.get("label", _BROKEN).lower() == _BROKEN:
+                    continue
                 event = checker.checked({"time": now} | signed | self._event(row))
                 assert isinstance(event, Ruling)
-                earlier, other = first.setdefault((event.kind, event.mode), (line, event))
-                if other != event:
+                earlier, same = first.setdefault((event.kind, event.mode), (line, event))
+                if same != event:
                     raise SituateError(f"line {earlier} has another answer for this kind and mode")
                 if earlier == line and not same_in_force(rulebook, event, now):
                     if event.label in processor.policy.quiet_labels:
@@ -87,7 +101,27 @@ class SheetReader:
                     fresh.append(event)
             except SituateError as error:
                 problems.append(f"line {line}: {error}")
-        return Answers(fresh, len(first), problems)
+        return Answers(fresh, len(first), problems, list(others.values()))
+
+    def _others(
+        self,
+        row: dict[str, str],
+        signed: dict[str, Any],
+        known: Mapping[str, str],
+        rulebook: Rulebook,
+    ) -> Iterator[Defect | WorkNote]:
+        """Yield a row's guidance if that is new, and its defect unless the kind has one."""
+        kind, given = row.get("kind", ""), []
+        if row.get("guidance", known.get(kind)) != known.get(kind):
+            note = {"type": "note", "kind": kind, "text": row["guidance"], "guidance": True}
+            given.append(note | {"time": signed["time"], "by": signed["by"]})
+        if row.get("label", "").lower() == _BROKEN and not any(
+            r.defect for r in rulebook.standing(kind)
+        ):
+            own = {name: row[name] for name in ("owner", "order", "reason") if name in row}
+            due = {"due": self._time("due", row["due"])} if "due" in row else {}
+            given.append({"type": "defect", "kinds": [kind]} | signed | own | due)
+        return (one for one in map(parse_event, given) if isinstance(one, Defect | WorkNote))
 
     def _answered(self) -> Iterator[tuple[int, dict[str, str] | str]]:
         """Yield the filled cells of each row that has an answer, or why a row is unreadable."""
@@ -97,22 +131,22 @@ class SheetReader:
                 continue
             line, cells = row
             texts = {name: as_written(cells[place]) for name, place in self._places.items()}
-            if texts["label"]:
+            if texts["label"] or texts.get("guidance"):
                 yield line, {name: without_apostrophe(text) for name, text in texts.items() if text}
 
     def _event(self, row: dict[str, str]) -> dict[str, Any]:
         event: dict[str, Any] = {name: row[name] for name in (*_NEEDED, "reason") if name in row}
         entries = map(str.strip, row.get("despite", "").split(","))
-        until = self._until(row["until"]) if "until" in row else None
+        until = self._time("until", row["until"]) if "until" in row else None
         return event | {"type": "ruling", "until": until, "despite": list(filter(None, entries))}
 
-    def _until(self, text: str) -> datetime:
+    def _time(self, name: str, text: str) -> datetime:
         try:
             if time := self._times.read(text):
                 return time
         except ValueError:
             pass
-        raise SituateError(f"until: write {text[:40]!r} like 2026-03-02 10:15, or leave it empty")
+        raise SituateError(f"{name}: write {text[:40]!r} like 2026-03-02 10:15, or leave it empty")
 
 
 def _find_columns(source: RawFile, table: Table) -> dict[str, int]:

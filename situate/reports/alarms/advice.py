@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agent.report import Figures
+from agent.rulings.broken import why_broken
 from situate.reports.alarms.sentences import counted, day, percent, span
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -19,11 +20,14 @@ def advice_for(actor: Figures) -> Iterator[Advice]:
     """An alarm that must never go quiet gets no advice that would delay it or hide it."""
     found = {finding["finding"] for finding in actor["findings"]}
     protected = actor["never_quiet"]
+    broken = why_broken(actor["text"], actor["key"])
     for finding in actor["findings"]:
         heading, seen, remedy = _in_words(finding, percent(finding["count"] / actor["count"]))
-        if protected and finding["finding"] not in ("one_day", "standing"):
+        if (protected or broken) and finding["finding"] not in ("one_day", "standing"):
             remedy = "Check the sensor and its wiring." if finding["finding"] in _DELAYS else ""
         yield Advice(heading, f"{seen} {remedy}".strip())
+    if broken:
+        yield Advice("Looks broken", f"Open a defect, since {broken}.")
     if protected:
         yield Advice("Never quiet", f"It matches {protected}, so the cure is to find its cause.")
     for ruling in actor["rulings"]:
@@ -31,8 +35,8 @@ def advice_for(actor: Figures) -> Iterator[Advice]:
         if ruling["label"]:
             yield Advice("Answered", f"It is ruled {ruling['label']} in {mode}.")
         else:
-            yield Advice("Shelved", "It is shelved for now.")
-    if not (found or protected or actor["rulings"]):
+            yield Advice("Quiet for now", "It is shelved, or under a defect.")
+    if not (found or protected or broken or actor["rulings"]):
         yield Advice(
             "Recurs",
             "If someone must act each time, find the cause. If not, answer it as expected.",

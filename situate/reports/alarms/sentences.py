@@ -186,7 +186,8 @@ def summary(report: Figures) -> Iterator[str]:
     if (sent := report["messages"])["total"]:
         yield (
             f"Someone on call would have had {counted(sent['total'], 'message')} about "
-            f"{counted(sent['episodes'], 'episode')}, and at most {sent['worst_day']:,} in a day."
+            f"{counted(sent['episodes'], 'episode')}: {number(sent['median_day'])} on an ordinary "
+            f"day, and at most {sent['worst_day']:,}."
         )
 
 
@@ -216,4 +217,42 @@ def next_step(report: Figures) -> str:
     if not step["answers"]:
         return "Every alarm here is either quiet or of a kind that has an answer."
     answers = counted(step["answers"], "answer")
-    return f"{answers} would cover {percent(step['share'])} of these alarms."
+    woke = f"{step['messages']:,} of {counted(step['interruptions'], 'interruption')}"
+    return f"{answers} would cover {percent(step['share'])} of these alarms, and {woke}."
+
+
+def title(kind: Figures) -> str:
+    return f"{kind['text'][:70]} ({place(kind)})"
+
+
+def upsets(report: Figures) -> str:
+    found = report["upsets"]
+    return f"{counted(found['count'], 'upset')} brought {percent(found['share'])} of the alarms."
+
+
+def recurrence(report: Figures, family: Figures) -> Iterator[str]:
+    units = [unit or "the site" for unit in family["units"]]
+    where = ", ".join(units[:_NAMES_SHOWN]) + f" and {len(units) - 3} more" * (len(units) > 3)
+    yield f"{family['count']:,} times on {where}, with {percent(family['share'])} of all alarms."
+    yield from (
+        f"First out {counted(one['count'], 'time')}: {title(one)}." for one in family["first"]
+    )
+    latest = family["latest"]
+    yield f"The latest was {latest['upset']}, on {moment(report, latest['since'])}."
+
+
+def together(pair: Figures) -> str:
+    kinds = pair["kinds"]
+    more = f"; and {len(kinds) - 2} more" * (len(kinds) > 2)
+    return f"{counted(pair['count'], 'time')}: {'; '.join(map(title, kinds[:2]))}{more}."
+
+
+def compared_with(report: Figures) -> str:
+    since = day(local(report, report["changes"]["since"]))
+    return f"Against the period of the same length from {since}, counted in separate occasions."
+
+
+def changed(report: Figures) -> Iterator[tuple[str, list[Figures]]]:
+    for name in ("new", "worse", "better"):
+        if kinds := report["changes"][name]:
+            yield f"{name.capitalize()}: {counted(len(kinds), 'kind')}", kinds[:5]

@@ -7,13 +7,16 @@ from fastapi import APIRouter, Query, Response
 
 from agent.episodes.episode import Episode
 from agent.values import clean
+from situate.app.alarms import Row, in_rows, upset_row
 from situate.app.handover import handover
 from situate.web import alarm_shapes
 from situate.web.backend import Backend, Reading, answer
-from situate.web.parameters import ByPriority, Cursor, Id, Limit, Moment, Number, Scope
+from situate.web.parameters import ByPriority, Cursor, Id, Limit, Moment, Number, Scope, paged
 from store.audit.auditor import NotFound
 from store.episodes import reading as episodes
+from store.episodes.upsets import find_upset
 from store.queries import alarm_list
+from store.queries.briefs import upsets_of
 
 router = APIRouter(tags=["alarms"])
 
@@ -29,19 +32,29 @@ def list_alarms(
     q: Annotated[str, Query(max_length=200, description="Words in its text, key or asset.")] = "",
     action: Literal["alert", "review"] | None = None,
     unacknowledged: bool = False,
+    fold: Annotated[bool, Query(description="Give an upset as one item.")] = False,
+    upset: Annotated[Id | None, Query(description="Only this upset's episodes.")] = None,
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Response:
     """Open episodes: by action, then those that nobody has, then by priority, then the newest."""
-    start, now = cursor or 0, backend.processor.now()
+    now = backend.processor.now()
     wanted = alarm_list.Wanted(asset, clean(q), action, unacknowledged, choice)
     with backend.store.read() as connection:
         counts = alarm_list.tally(connection, now, wanted)._asdict()
-        found = alarm_list.alarm_page(connection, now, wanted, start, limit)
+        listed = alarm_list.listed(connection, now, wanted)
+        if upset:
+            own = set(one.episodes if (one := find_upset(connection, upset)) else ())
+            listed = [one for one in listed if one.number in own]
+        rows = in_rows(connection, listed) if fold else [Row([one]) for one in listed]
+        page, onward = paged(rows, cursor, limit)
+        found = [row.episodes[0] for row in page]
         items = alarm_list.described(connection, found, now)
+        for item, row in zip(items, page, strict=True):
+            brief = upset_row(connection, backend.processor.diagnoses, row, now)
+            item["upset"] = brief and brief.model_dump()
     _add_similar_notes(backend, found, items)
-    total = counts.pop("wanted")
-    onward = start + limit if start + limit < total else None
+    total = len(rows)
     return answer({"items": items, "next": onward, "total": total, "counts": counts})
 
 
@@ -53,7 +66,9 @@ def read_alarm(backend: Reading, episode: Number) -> Response:
         if (found := episodes.episode(connection, episode, now)) is None:
             raise NotFound(f"there is no episode {episode}")
         latest = episodes.episode_of(connection, found.episode.kind)
+        upset = upsets_of(connection, [found.episode]).get(episode)
         more = {
+            "part_of": upset and upset.id,
             "open_incidents": alarm_list.open_incidents(connection, episode, _MOST_OPEN),
             "later": latest.number if latest and latest.number != episode else None,
         }

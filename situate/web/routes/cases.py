@@ -96,17 +96,19 @@ def read_case(backend: Reading, id: Id, entry: OptionalNumber = None) -> Respons
 
 
 @router.get("/case/decisions", response_model=shapes.Page[shapes.Shaped])
-def list_shaped(backend: Reading, id: Id, cursor: Cursor = None) -> Response:
+def list_shaped(
+    backend: Reading, id: Id, entry: Cursor = None, cursor: Cursor = None
+) -> Response:
     """Decisions that had this case among the ten that shaped them most, newest first.
 
     Each decision is recomputed, so a page holds what a short time could find, and may be empty.
     """
     with blaming_damage(backend.store, case_problems, id):
-        return _trace(backend, id, cursor)
+        return _trace(backend, id, entry, cursor)
 
 
-def _trace(backend: Backend, id: str, cursor: int | None) -> Response:
-    if (earliest := next(backend.auditor.shaped_by(id), None)) is None:
+def _trace(backend: Backend, id: str, entry: int | None, cursor: int | None) -> Response:
+    if (earliest := next(backend.auditor.shaped_by(id, entry=entry), None)) is None:
         return answer({"items": [], "next": None})
     with backend.store.read() as connection:
         end = Head.load(connection).decisions + 1
@@ -114,7 +116,7 @@ def _trace(backend: Backend, id: str, cursor: int | None) -> Response:
     deadline, items = time.monotonic() + _TRACING_SECONDS, []
     while before > first:
         start = max(before - _TRACED_AT_ONCE, first)
-        onward = backend.auditor.shaped_by(id, after=start - 1)
+        onward = backend.auditor.shaped_by(id, after=start - 1, entry=entry)
         run = list(islice(onward, before - start))  # Decisions are numbered without gaps.
         items += [numbered(one) | {"contribution": share} for one, share in run[::-1] if share]
         before = start

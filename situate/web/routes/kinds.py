@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from agent.events import Ruling, Shelving
+from agent.events import Defect, Ruling, Shelving
 from agent.naming import name_parts
 from agent.rulings.standing import ruling_state
-from situate.app.kinds import list_kinds
+from situate.app.kinds import Ranking, list_kinds
 from situate.app.ruling_trial import try_rulings
 from situate.web import kind_shapes
 from situate.web.backend import Operating, Reading, answer, caller_of
@@ -33,14 +33,15 @@ def read_kinds(
     unanswered: bool = False,
     q: Annotated[str, Query(max_length=500, description="Words in its text, key or asset.")] = "",
     id: Annotated[list[Id] | None, Query(max_length=1_000)] = None,
+    by: Ranking = "alarms",
     cursor: Cursor = None,
     limit: Limit = 100,
 ) -> Response:
-    """Kinds, by how many alarms an answer would cover."""
+    """Kinds, by their alarms, by how often each has interrupted, or by their hours in alarm."""
     start, processor = cursor or 0, backend.processor
     filters: dict[str, Any] = {"scope": asset, "mode": mode, "containing": q, "ids": id}
     listing = list_kinds(
-        processor, **filters, unanswered=unanswered, choice=choice, offset=start, limit=limit
+        processor, **filters, unanswered=unanswered, choice=choice, by=by, offset=start, limit=limit
     )
     items, period = [], None
     if listing.period:
@@ -105,9 +106,9 @@ async def try_on_history(request: Request, backend: Operating) -> Response:
         raise HTTPException(413, f"at most {_MOST_TRIED:,} rulings can be tried at once")
     events = []
     for record in records:
-        if not isinstance(record.event, Ruling | Shelving):
-            other = f"event {record.position} is neither a ruling nor a shelving"
+        if not isinstance(record.event, Ruling | Shelving | Defect):
+            other = f"event {record.position} is not a ruling, a shelving or a defect"
             raise HTTPException(400, record.problem.message if record.problem else other)
         events.append(record.event)
-    trials = await run_in_threadpool(try_rulings, backend.processor, events)
-    return answer({"items": [trial._asdict() for trial in trials]})
+    trials, saved = await run_in_threadpool(try_rulings, backend.processor, events)
+    return answer({"items": [trial._asdict() for trial in trials], "messages_saved": saved})

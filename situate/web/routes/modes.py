@@ -59,11 +59,18 @@ def list_modes(
         items = [
             (shown_change(span, now) or {})
             | {"state": state or span.state(now), "seen": seen[span.change.scope]}
-            | {"only": named_kinds(connection, span.change)}
+            | {"only": named_kinds(connection, span.change), "instead": _instead(timeline, span, now)}
             | _edits_and_occurrences(timeline, span.change.id, now)
             for span in shown
         ]
     return answer({"items": items, "next": onward})
+
+
+def _instead(timeline: Timeline, span: Span, now: datetime) -> str | None:
+    """Return the mode that its scope is in, if it is in force and another change decides."""
+    winner = timeline.in_force(span.change.scope, now, next(iter(span.change.kinds or ()), None))
+    is_beaten = span.state(now) == "in_force" and winner and winner.change.id != span.change.id
+    return winner.change.mode if winner and is_beaten else None
 
 
 def _edits_and_occurrences(timeline: Timeline, id: str, now: datetime) -> dict[str, Any]:

@@ -2,11 +2,14 @@
 
 from fastapi import APIRouter, Request, Response
 
+from agent.naming import name_parts
+from agent.rulings.overruling import overruled
 from situate.web import shapes
 from situate.web.backend import Reading, answer, caller_of
 from store.db.head import Head
 from store.intake import names
 from store.queries.alarm_list import tally
+from store.queries.kinds import kinds_by_id, ruling_endings
 
 router = APIRouter(tags=["session"])
 
@@ -23,6 +26,10 @@ def read_session(request: Request, backend: Reading) -> Response:
             order = request.app.state.label_order = names.in_order_of_use(connection, labels)
         head = Head.load(connection)
         alarms = tally(connection, backend.processor.now())
+        rulebook, now = backend.processor.rulebook(), backend.processor.now()
+        endings = {id: (one.by, one.time) for id, one in ruling_endings(connection).items() if one}
+        lost = list(overruled(rulebook, endings, now))
+        kinds = kinds_by_id(connection, {one.ruling.kind for one in lost})
     waiting = backend.to_review(1_000)
     return answer(
         {
@@ -38,6 +45,12 @@ def read_session(request: Request, backend: Reading) -> Response:
             "to_review": len(waiting.numbers),
             "current_to_review": waiting.current,
             "unacknowledged": alarms.unacknowledged,
+            "overruled": [
+                {"ruling": ruling.id, "author": ruling.by, "kind": ruling.kind, "by": by}
+                | name_parts(kinds.get(ruling.kind))
+                for ruling, by, _ in lost
+            ],
+            "overdue": sum(one.state(now) == "overdue" for one in rulebook.defects.values()),
             "empty": not (head.incidents or head.size),
             "problems": backend.service.problems(),
             "time": backend.processor.now(),

@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 from agent.errors import SituateError
 from agent.explaining.explanation import Explanation
 from store.audit.auditor import Auditor
+from store.audit.bundles import upsets
 from store.audit.bundles.rows import MOST_LINE_BYTES, UNREADABLE, lines, load_rows
 from store.audit.bundles.writing import FORMAT, LATER, MANIFEST, REDACTIONS, TABLES, Manifest
 from store.audit.checkpoints import Checkpoint
@@ -35,10 +36,12 @@ _MOST_PROBLEMS = 200
 class BundleCheck:
     problems: list[str]
     explanation: Explanation | None = None  # Set only if all of the bundle's hashes hold.
+    upset: upsets.UpsetManifest | None = None
 
     def to_dict(self) -> dict[str, Any]:
         explanation = self.explanation and self.explanation.to_dict()
-        return {"ok": not self.problems, "problems": self.problems, "explanation": explanation}
+        found = {"ok": not self.problems, "problems": self.problems, "explanation": explanation}
+        return found | ({"upset": self.upset.model_dump(exclude={"traces"})} if self.upset else {})
 
 
 def verify_bundle(
@@ -61,6 +64,8 @@ def _verify(
 ) -> BundleCheck:
     if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
         raise ValueError(f"it unpacks to over {MOST_UNPACKED_BYTES // 2**30} GiB")
+    if upsets.MANIFEST in archive.namelist():
+        return _verify_upset(archive, store, checkpoint)
     with archive.open(MANIFEST) as member:
         stated = orjson.loads(member.read(MOST_LINE_BYTES))
     if stated["format"] != FORMAT:
@@ -83,6 +88,18 @@ def _verify(
     holds = explanation.reproduced or explanation.redacted
     differs = [] if holds else ["the decision does not recompute"]
     return BundleCheck(differs, explanation)
+
+
+def _verify_upset(archive: ZipFile, store: Store, checkpoint: Checkpoint | None) -> BundleCheck:
+    manifest = upsets.UpsetManifest.model_validate_json(next(lines(archive, upsets.MANIFEST), b""))
+    with store.write() as connection:
+        load_rows(archive, connection, schema.ledger)
+        redactions, rows = Redactions(connection), list(stored_rows(connection, schema.ledger))
+        found = [one for *row, own in rows for one in entry_problems(redactions, row, own)]
+        leaves = [as_hash(row[-1]) for row in rows]
+        found += _checkpoint_problems(leaves, checkpoint) if checkpoint else ()
+        found += () if found else manifest.problems(connection, merkle.root_of(leaves).hex())
+    return BundleCheck(found[:_MOST_PROBLEMS], upset=manifest)
 
 
 def _problems(

@@ -11,11 +11,12 @@ from store.audit.checks.derived import ongoing_problems, priority_problems, revi
 from store.audit.checks.journal import journal_problems, row_problems
 from store.audit.checks.ledger import chosen_entry_problems, entry_problems
 from store.audit.checks.sealed_rows import under_seals
-from store.audit.checks.untrusted_rows import stored_rows
+from store.audit.checks.untrusted_rows import as_hash, stored_rows
 from store.db.head import Head
 from store.db.schema import clears, decisions, incidents, ledger, ongoing
 from store.db.sql import among
 from store.episodes.diagnoses import DIAGNOSIS_ENTRIES
+from store.ledger import merkle
 from store.ledger.erasures import Redactions
 from store.ledger.rulings import RULEBOOK_ENTRIES
 
@@ -73,6 +74,15 @@ def ruling_problems(connection: Connection) -> Iterator[str]:
     return _kind_problems(connection, RULEBOOK_ENTRIES)
 
 
+def model_problems(connection: Connection, then: Checkpoint) -> Iterator[str]:
+    """Check every case up to a checkpoint, since a decision's figures rest on all of them."""
+    known = _l.entry < then.size
+    yield from _kind_problems(connection, ("case", "retract_case"), known)
+    leaves = connection.scalars(select(_l.fingerprint).where(known).order_by(_l.entry))
+    if merkle.root_of(list(map(as_hash, leaves))).hex() != then.root:
+        yield f"the first {then.size:,} ledger entries do not match the decision's root"
+
+
 def diagnosis_problems(connection: Connection) -> Iterator[str]:
     """Check every diagnosis, since each has a say in what any upset looks like."""
     return _kind_problems(connection, DIAGNOSIS_ENTRIES)
@@ -95,9 +105,11 @@ def size_problems(connection: Connection) -> Iterator[str]:
         yield f"the ledger has {held:,} entries, and the head row counts {size:,}"
 
 
-def _kind_problems(connection: Connection, kinds: Iterable[str]) -> Iterator[str]:
+def _kind_problems(
+    connection: Connection, kinds: Iterable[str], *more: ColumnElement[bool]
+) -> Iterator[str]:
     redactions = Redactions(connection)
-    for row in stored_rows(connection, ledger, _l.kind.in_(kinds)):
+    for row in stored_rows(connection, ledger, _l.kind.in_(kinds), *more):
         yield from entry_problems(redactions, row[:-1], row[-1])
 
 

@@ -24,10 +24,20 @@ function unanswered(error) {
   throw error.name === "AbortError" ? error : new ApiError("Situate does not answer.");
 }
 
+// A tab stays with whoever it was opened for, even if someone else signs in in another.
+let token = localStorage.getItem("situate.token");
+
+export function signIn(secret) {
+  token = secret;
+  if (secret) localStorage.setItem("situate.token", secret);
+  else localStorage.removeItem("situate.token");
+}
+
+export const authorization = () =>
+  token && !strayCharacter(token) ? { Authorization: `Bearer ${token}` } : {};
+
 export async function request(path, options = {}) {
-  const stored = localStorage.getItem("situate.token");
-  const token = stored && !strayCharacter(stored) && stored;
-  const headers = { ...options.headers, ...(token && { Authorization: `Bearer ${token}` }) };
+  const headers = { ...options.headers, ...authorization() };
   const response = await fetch(`api/v1/${path}`, { ...options, headers }).catch(unanswered);
   if (response.ok) return response;
   const body = await response.json().catch(() => ({}));
@@ -55,12 +65,5 @@ export async function post(path, body) {
   const response = await request(path, { method: "POST", headers, body: JSON.stringify(body) });
   const reply = await response.json().catch(unanswered);
   for (const reject of reply.rejected ?? []) reject.message = plainWords(reject.message);
-  return reply;
-}
-
-/** Sends events, and fails if any was rejected. */
-export async function send(...events) {
-  const reply = await post("events", events);
-  if (reply.rejected.length) throw new ApiError(reply.rejected[0].message);
   return reply;
 }

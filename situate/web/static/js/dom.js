@@ -20,13 +20,28 @@ function nodes(children) {
   return children.flat(Infinity).filter((child) => child != null && child !== false);
 }
 
-/** Replaces the children. If one had the focus, its successor with the same `data-key` gets it. */
-export function fill(element, ...children) {
-  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
-  element.replaceChildren(...nodes(children));
-  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+/** When a redrawing last took away a box that someone was typing in. */
+export const typing = { lostAt: -Infinity };
+
+export const isTyping = () =>
+  Boolean(document.activeElement?.matches("textarea, input:not([type=checkbox])"));
+
+/** Gives the focus and the caret, once `redraw` is done, to whatever has the same `data-key`. */
+function keepingFocus(element, redraw) {
+  const had = element.contains(document.activeElement) ? document.activeElement : null;
+  const [wasTyping, start, end] = [had && isTyping(), had?.selectionStart, had?.selectionEnd];
+  redraw();
+  if (!had || had === document.activeElement) return element;
+  const heir =
+    had.dataset.key && element.querySelector(`[data-key="${CSS.escape(had.dataset.key)}"]`);
+  if (heir) heir.focus({ preventScroll: true });
+  else if (wasTyping) typing.lostAt = performance.now();
+  if (heir && start != null) heir.setSelectionRange(start, end);
   return element;
 }
+
+export const fill = (element, ...children) =>
+  keepingFocus(element, () => element.replaceChildren(...nodes(children)));
 
 /** As `fill`, but leaves alone what would look the same, so a reader keeps their place in it. */
 export function refill(element, ...children) {
@@ -37,13 +52,13 @@ export function refill(element, ...children) {
 
 /** As `refill`, but row by row, for a list in which some row is nearly always changing. */
 export function refillRows(list, rows) {
-  const key = list.contains(document.activeElement) && document.activeElement.dataset.key;
   const shown = [...list.children];
-  for (const [index, row] of rows.entries())
-    if (!shown[index]) list.append(row);
-    else if (!row.isEqualNode(shown[index])) shown[index].replaceWith(row);
-  for (const row of shown.slice(rows.length)) row.remove();
-  if (key) list.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+  keepingFocus(list, () => {
+    for (const [index, row] of rows.entries())
+      if (!shown[index]) list.append(row);
+      else if (!row.isEqualNode(shown[index])) shown[index].replaceWith(row);
+    for (const row of shown.slice(rows.length)) row.remove();
+  });
 }
 
 export function card(title, about, ...children) {
@@ -87,3 +102,7 @@ export function anyOf(any, names, chosen) {
   const unknown = chosen && !names.includes(chosen) ? [[chosen, `${chosen} (unknown)`]] : [];
   return options([["", any], ...names.map((name) => [name, name]), ...unknown], chosen);
 }
+
+/** Escape and the cross empty a search box with no `change` event. */
+export const whenEmptied = (act) => (event) =>
+  event.target.type === "search" && !event.target.value && act(event);

@@ -9,6 +9,7 @@ const DAY = { day: "numeric", month: "short" };
 const formats = Object.fromEntries(
   Object.entries({
     today: CLOCK,
+    day: { dateStyle: "medium" },
     thisYear: { ...DAY, ...CLOCK },
     other: { ...DAY, year: "numeric", ...CLOCK },
     full: { dateStyle: "medium", timeStyle: "long", hourCycle: "h23" },
@@ -47,11 +48,13 @@ export function fromNow(value) {
   return ahead > -60_000 ? "just now" : `${between(value)} ago`;
 }
 
-/** The value of a datetime-local input for that time, or an empty one if it is no time. */
-export function inputTime(value) {
+export const day = (value) => formats.day.format(new Date(value));
+
+/** The value of a datetime-local input for that time in a zone, or an empty one if it is no time. */
+export function inputTime(value, timeZone = undefined) {
   if (!isTime(value)) return "";
-  const date = new Date(value);
-  return new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+  // Swedish writes a time as ISO 8601 does.
+  return new Date(value).toLocaleString("sv", { timeZone }).slice(0, 16).replace(" ", "T");
 }
 
 /** The time in an input or an address, for the API. Without an offset it is local. */
@@ -84,4 +87,6 @@ export const onlyFor = (kinds) => kinds?.length > 0 && `for ${count(kinds.length
 
 export const auditLink = ({ incident, revision }) => `#/audit${query({ incident, revision })}`;
 export const episodeLink = (number) => `#/alarms/${number}`;
+export const upsetLink = (id) => `#/upset${query({ id })}`;
+export const defectLink = (id) => `#/defect${query({ id })}`;
 export const caseLink = (id) => `#/case${query({ id })}`;

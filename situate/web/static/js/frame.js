@@ -1,11 +1,15 @@
 // The bar above every page, and the warning under it when what is on show may be stale.
 
+import { signIn } from "./api.js";
 import { field, fill, h } from "./dom.js";
 import { shortTime } from "./format.js";
 import { icon } from "./icons.js";
 import { showKeys } from "./keys.js";
+import { kindLink } from "./kinds/wording.js";
 import { openDialog } from "./parts/dialog.js";
-import { loadSession, session, userName } from "./session.js";
+import { alarmWords } from "./parts/naming.js";
+import { toastNote } from "./parts/toast.js";
+import { giveName, loadSession, session, userName } from "./session.js";
 import { keepFresh } from "./timing.js";
 
 const TABS = [
@@ -14,6 +18,7 @@ const TABS = [
   ["modes", "Modes", "modes"],
   ["review", "Review", "queue"],
   ["kinds", "Kinds", "kinds"],
+  ["defects", "Defects", "wrench"],
   ["report", "Report", "chart"],
   ["search", "Search", "search"],
 ];
@@ -22,11 +27,13 @@ const PARENTS = {
   handover: "alarms",
   audit: "live",
   case: "search",
-  cases: "search",
+  upsets: "alarms",
+  upset: "alarms",
+  defect: "defects",
   upload: "report",
 };
 const shownName = h("span");
-const counts = { alarms: h("span.count"), review: h("span.count") };
+const counts = { alarms: h("span.count"), review: h("span.count"), defects: h("span.count") };
 
 /** The Alarms page hears of a change before the bar does, and the two must agree. */
 export const showUnacknowledged = (number) => fill(counts.alarms, capped(number));
@@ -59,8 +66,31 @@ export async function drawFrame() {
     warn(error ? [stale(error)] : session.problems);
     showUnacknowledged(session.unacknowledged);
     fill(counts.review, capped(session.current_to_review));
+    fill(counts.defects, capped(session.overdue));
+    tellOfOverruling();
   };
   await keepFresh(() => loadSession().catch((error) => error), draw, new AbortController().signal);
+}
+
+function tellOfOverruling() {
+  const told = JSON.parse(localStorage.getItem("situate.overruled") ?? "[]");
+  const own = session.overruled.filter(
+    (one) => one.author === userName() && !told.includes(one.ruling),
+  );
+  if (!own.length || document.hidden) return;
+  for (const one of own)
+    toastNote(
+      [
+        `${one.by} has overruled your answer for `,
+        h("a", { href: kindLink(one.kind) }, alarmWords(one)),
+        ".",
+      ],
+      true,
+    );
+  localStorage.setItem(
+    "situate.overruled",
+    JSON.stringify([...own.map((one) => one.ruling), ...told].slice(0, 500)),
+  );
 }
 
 const capped = (number) => (number > 999 ? "999+" : number || null);
@@ -96,7 +126,7 @@ function showUser() {
   if (session.name) {
     const body = h("p", `You are signed in as ${session.name}, with the ${session.role} role.`);
     const submit = () => {
-      localStorage.removeItem("situate.token");
+      signIn(null);
       location.reload();
     };
     return openDialog({ title: "Your token", body, verb: "Sign out", submit });
@@ -109,7 +139,7 @@ function showUser() {
   });
   const body = field("Name", input, "It is recorded with what you do, and colleagues see it.");
   const submit = () => {
-    localStorage.setItem("situate.name", input.value.trim());
+    giveName(input.value.trim());
     fill(shownName, userName());
   };
   return openDialog({ title: "Who is on shift?", body, verb: "Save", submit });

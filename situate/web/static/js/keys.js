@@ -1,13 +1,18 @@
 // Single-key shortcuts. None fires in a text box or under a dialog.
 
-import { facts, h } from "./dom.js";
+import { facts, h, typing } from "./dom.js";
 import { openDialog } from "./parts/dialog.js";
+
+const PAUSE = 2000;
 
 export function onKey(handle, signal) {
   const listen = (event) => {
-    const typing = event.target.closest?.("input, select, textarea");
+    // Someone whose box has just gone is still typing into it, until they pause.
+    if (event.timeStamp - typing.lostAt < PAUSE) typing.lostAt = event.timeStamp;
+    const inBox =
+      typing.lostAt >= event.timeStamp || event.target.closest?.("input, select, textarea");
     const chord = event.ctrlKey || event.metaKey || event.altKey;
-    if (typing || chord || document.querySelector("dialog[open]")) return;
+    if (inBox || chord || document.querySelector("dialog[open]")) return;
     if (handle(event)) event.preventDefault();
   };
   document.addEventListener("keydown", listen, { signal });
@@ -38,6 +43,7 @@ export function showKeys() {
     ["/", "Search"],
     ["j k", "Next and previous, in the alarms, the feed, the review queue and the kinds"],
     ["a n s w", "On an alarm: acknowledge, add a note, shelve, rule"],
+    ["b", "Say that an alarm or a kind is broken"],
     ["p", "Pause or resume the feed"],
     ["s", "Switch a mode, on the Modes page"],
     ["1 … 9", "Label the incident on show"],

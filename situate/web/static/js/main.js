@@ -3,6 +3,7 @@
 import { episodePage } from "./alarms/episode.js";
 import { handoverPage } from "./alarms/handover.js";
 import { alarmsPage } from "./alarms/page.js";
+import { defectPage, defectsPage } from "./defects/pages.js";
 import { empty, fill, h } from "./dom.js";
 import { drawFrame, markPage } from "./frame.js";
 import { bindKeys, showKeys } from "./keys.js";
@@ -16,8 +17,11 @@ import { modesPage } from "./pages/modes.js";
 import { reviewPage } from "./pages/review.js";
 import { searchPage } from "./pages/search.js";
 import { signInPage } from "./pages/sign-in.js";
+import { keep, kept } from "./place.js";
 import { loadSession, may, session } from "./session.js";
 import { pause } from "./timing.js";
+import { upsetsPage } from "./upsets/list.js";
+import { upsetPage } from "./upsets/page.js";
 
 // A page is `async (parameters, signal) => element`. The signal aborts when the page is left.
 // A name that ends in a slash takes the rest of the path as its parameter `id`.
@@ -32,7 +36,10 @@ const PAGES = new Map([
   ["report", ["Report", reportPage]],
   ["upload", ["Add a log", uploadPage]],
   ["search", ["Search", searchPage]],
-  ["cases", ["Search", (given, signal) => searchPage({ type: "case", ...given }, signal)]],
+  ["upsets", ["Upsets", upsetsPage]],
+  ["upset", ["Upset", upsetPage]],
+  ["defects", ["Defects", defectsPage]],
+  ["defect", ["Defect", defectPage]],
   ["case", ["Case", casePage]],
   ["audit", ["Audit", auditPage]],
 ]);
@@ -56,7 +63,7 @@ async function showPage() {
   document.title = `${title} · Situate`;
   main.removeAttribute("aria-busy");
   fill(main, content);
-  scrollTo(0, 0);
+  scrollTo(0, kept("scroll") ?? 0);
   (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
 }
 
@@ -80,6 +87,8 @@ async function start() {
   bindKeys({ "/": go("search"), "?": showKeys });
   if (!location.hash && session.empty && may("operate")) history.replaceState(null, "", "#/upload");
   addEventListener("hashchange", showPage);
+  history.scrollRestoration = "manual";
+  addEventListener("click", ({ target }) => target.closest("a") && keep("scroll", scrollY), true);
   return showPage();
 }
 

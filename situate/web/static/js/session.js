@@ -31,7 +31,12 @@ export function may(role) {
   return ROLES.indexOf(session.role) >= ROLES.indexOf(role);
 }
 
-/** The token's name or, on a server without tokens, the name given in this browser. */
-export function userName() {
-  return session.name ?? localStorage.getItem("situate.name");
+let givenName = localStorage.getItem("situate.name");
+
+/** The token's name or, on a server without tokens, the name that this tab was given. */
+export const userName = () => session.name ?? givenName;
+
+export function giveName(name) {
+  givenName = name;
+  localStorage.setItem("situate.name", name);
 }

@@ -43,3 +43,10 @@ export async function write(events) {
   for (const { message } of reply.notices ?? []) toastNote(sentence(message));
   return resultsOf(events, reply);
 }
+
+/** Sends events that name no state, and fails if any was rejected. */
+export async function send(...events) {
+  const reply = await ask("events", events);
+  if (reply.rejected.length) throw new ApiError(reply.rejected[0].message);
+  return reply;
+}

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+import polars as pl
+
 from agent.errors import SituateError
 from agent.priorities import PRIORITY_FIELDS
+from agent.upsets.units import better_depth
 from streams.sources.files.cautions import summary_of_problems
 from streams.sources.files.columnar.log import with_ends
 from streams.sources.files.columnar.pairing import parts_agree
@@ -38,6 +41,8 @@ class Trial:
     problems: tuple[str, ...] = ()
     """The first bad rows, or why the file cannot be read until the user has settled something."""
     remarks: tuple[str, ...] = ()
+    unit_depth: tuple[int, str] | None = None
+    """A better one than the default, and why."""
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,9 @@ def _trial(parts: Sequence[Part], mapping: FileMapping) -> Trial:
         return Trial(problems=(str(error),))
     changes, bad = file.log.identified(), file.log.bad
     alarms, states = with_ends(changes), Counter(changes["state"])
+    sightings = alarms.head(50_000).select(
+        pl.col("time") / 1e6, "asset", pl.coalesce("key", "text")
+    )
     return Trial(
         alarms=alarms.height,
         repeats=states.total() - states["clear"] - states[None] - alarms.height,
@@ -141,4 +149,5 @@ def _trial(parts: Sequence[Part], mapping: FileMapping) -> Trial:
         bad_rows=len(bad),
         problems=tuple(summary_of_problems(bad)),
         remarks=tuple(file.remarks()),
+        unit_depth=better_depth(sightings.rows()),
     )

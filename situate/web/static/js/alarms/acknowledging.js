@@ -1,5 +1,6 @@
 // Takes episodes on and gives them back, each only as the user saw it.
 
+import { getPages } from "../api.js";
 import { h } from "../dom.js";
 import { count } from "../format.js";
 import { openDialog } from "../parts/dialog.js";
@@ -8,6 +9,9 @@ import { toast, toastFailure, toastUndo } from "../parts/toast.js";
 import { stamp, userName } from "../session.js";
 import { changed } from "../timing.js";
 import { newSubmission, write } from "../writes.js";
+import { isDanger } from "./wording.js";
+
+const MOST_AT_ONCE = 2000;
 
 // For each episode, the submission that the server has not replied to. The same deed is its retry.
 const unheard = new Map();
@@ -50,17 +54,50 @@ export async function acknowledge(alarms, undo = false) {
   if (!refused.length) return;
   const which = named(refused.map(({ alarm }) => alarm));
   toastFailure(
-    new Error(`${which}: ${refused.length > 1 ? "Each had changed meanwhile." : refused[0].problem}`),
+    new Error(
+      `${which}: ${refused.length > 1 ? "Each had changed meanwhile." : refused[0].problem}`,
+    ),
   );
 }
 
-/** For a flood. What arrives after the form has opened is not in it, so nothing is taken unseen. */
-export function acknowledgeAll(alarms) {
-  const rows = alarms.map((one) => h("li", alarmTitle(one), h("span.soft", ` · ${one.asset}`)));
+/**
+ * For a flood or an upset. What arrives after the form has opened is not in it, so nothing is taken
+ * unseen. A danger is taken only if it is ticked.
+ */
+export async function acknowledgeAll(filters) {
+  const { items } = await getPages("alarms", { ...filters, unacknowledged: true }, MOST_AT_ONCE);
+  if (!items.length) return toast("Someone has each of those by now.");
+  if (document.querySelector("dialog[open]")) return;
+  const others = items.filter((one) => !isDanger(one));
+  const dangers = items.filter(isDanger).map((one) => [one, h("input", { type: "checkbox" })]);
+  const line = (one) => h("span", alarmTitle(one), h("span.soft", ` · ${one.asset}`));
   const body = [
     h("p", "Colleagues will see that you have these, and no reminder will be sent for them."),
-    h("div.alike", h("ul", { tabindex: 0, "aria-label": "Alarms" }, rows)),
+    others.length > 0 &&
+      h(
+        "div.alike",
+        h(
+          "ul",
+          { tabindex: 0, "aria-label": "Alarms" },
+          others.map((one) => h("li", line(one))),
+        ),
+      ),
+    dangers.length > 0 && [
+      h("p.failure", "These are dangers. Each is left out unless you tick it."),
+      h(
+        "ul.chosen",
+        { "aria-label": "Dangers" },
+        dangers.map(([one, box]) => h("li", h("label", box, line(one)))),
+      ),
+    ],
   ];
-  const title = `Acknowledge ${count(alarms.length, "alarm")}`;
-  openDialog({ title, verb: "Acknowledge", body, submit: () => acknowledge(alarms) });
+
+  function submit() {
+    const chosen = [...others, ...dangers.filter(([, box]) => box.checked).map(([one]) => one)];
+    if (!chosen.length) throw new Error("Tick at least one alarm.");
+    return acknowledge(chosen);
+  }
+
+  const title = `Acknowledge ${others.length ? count(others.length, "alarm") : "alarms"}`;
+  openDialog({ title, verb: "Acknowledge", body, submit }).querySelector(".primary").focus();
 }

@@ -2,13 +2,14 @@
 
 import { get } from "../api.js";
 import { facts, h, refill } from "../dom.js";
-import { between, dotted, episodeLink, time } from "../format.js";
+import { between, dotted, episodeLink, time, upsetLink } from "../format.js";
 import { bindKeys } from "../keys.js";
+import { guidanceLine } from "../kinds/guidance.js";
 import { rulingsCard } from "../kinds/rulings.js";
 import { kindLink } from "../kinds/wording.js";
 import { modeBadge, note } from "../parts/badges.js";
 import { alarmTitle } from "../parts/naming.js";
-import { DEED_KEYS, deedOf, deeds, ignoreHeldEnter } from "./deeds.js";
+import { DEED_KEYS, deedOf, deeds, ignoreHeldEnter } from "./actions.js";
 import { pastCards } from "./past.js";
 import { watch } from "./watching.js";
 import { holder, lastTime, nameOf, severity, stateOf, times } from "./wording.js";
@@ -45,10 +46,14 @@ export async function episodePage({ id }, signal) {
 }
 
 function overNote({ ended, expected, listed, later }) {
-  const onward = later && h("a", { href: episodeLink(later), "data-key": "later" }, "Open the latest");
+  const onward =
+    later && h("a", { href: episodeLink(later), "data-key": "later" }, "Open the latest");
   const again = later && " The alarm has been raised again since.";
   if (expected)
-    return note(["A mode, a ruling or a shelving has turned this episode quiet.", again], onward);
+    return note(
+      ["A mode, a ruling, a shelving or a defect has turned this episode quiet.", again],
+      onward,
+    );
   if (ended && !listed) return note(["This episode ended at ", time(ended), ".", again], onward);
   return later && note(again, onward);
 }
@@ -64,8 +69,15 @@ function summary(alarm, offer) {
       ["Began", dotted(time(since), listed && `${between(since)} ago`)],
       ["Raised", dotted(times(count), count > 1 && ["last at ", time(last_raised)])],
       ["State", h(open ? "span.active" : "span", stateOf(alarm))],
+      [
+        "Part of",
+        alarm.part_of &&
+          h("a", { href: upsetLink(alarm.part_of), "data-key": "upset" }, "an upset"),
+      ],
       ["Who has it", who || holder(alarm) || nobody || null],
     ]),
+    alarm.worse && h("p.failure", `It is ${alarm.worse}.`),
+    guidanceLine(alarm),
     lastTime(alarm, true),
     h(
       "div.row",

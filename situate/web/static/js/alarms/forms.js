@@ -12,12 +12,21 @@ import { changed } from "../timing.js";
 import { newSubmission, write } from "../writes.js";
 import { sendAcks } from "./acknowledging.js";
 
+/** The same words sent again are a retry, which `submissions` tells. Other words are another note. */
+async function saveNote(alarm, text, submissions) {
+  if (!submissions.has(text)) submissions.set(text, newSubmission());
+  const signed = { submission: submissions.get(text), time: stamp(), by: userName() };
+  // An old episode's incident may have been pruned, and a note would wait for it in vain.
+  const named = alarm.listed ? { incident: alarm.incident } : { kind: alarm.kind };
+  const [{ problem }] = await write([{ type: "note", ...named, text, ...signed }]).finally(changed);
+  if (problem) throw new Error(problem);
+}
+
 export function noteForm(alarm) {
   const note = noteBox("What was found or done", { required: true });
   const take = h("input", { type: "checkbox" });
   const choice = h("label.choice", take, "Acknowledge it too");
   choice.hidden = !alarm.listed || Boolean(alarm.acknowledged);
-  // The same words sent again are a retry. Other words are another note.
   const submissions = new Map();
 
   async function withAck(text) {
@@ -31,13 +40,7 @@ export function noteForm(alarm) {
     const text = note.read();
     if (!text) throw new Error("Write the note first.");
     if (take.checked) return withAck(text);
-    if (!submissions.has(text)) submissions.set(text, newSubmission());
-    const signed = { submission: submissions.get(text), time: stamp(), by: userName() };
-    // An old episode's incident may have been pruned, and a note would wait for it in vain.
-    const named = alarm.listed ? { incident: alarm.incident } : { kind: alarm.kind };
-    const event = { type: "note", ...named, text, ...signed };
-    const [{ problem }] = await write([event]).finally(changed);
-    if (problem) throw new Error(problem);
+    await saveNote(alarm, text, submissions);
     toast("Saved your note.");
   }
 
@@ -50,16 +53,22 @@ export async function clearForm({ episode }) {
   const read = () => get("alarm", { episode });
   const alarm = await read();
   const ids = alarm.open_incidents;
-  if (!ids.length) return toastNote("That alarm is no longer active, so there is nothing to clear.");
+  if (!ids.length)
+    return toastNote("That alarm is no longer active, so there is nothing to clear.");
   if (document.querySelector("dialog[open]")) return;
   const note = noteBox("Optional: what was found or done");
   // Every try has the same time, so that sending it again after a lost answer is a repeat.
   let time;
+  const submissions = new Map();
 
   async function submit() {
     if (!time && !(await read()).open_incidents.some((id) => ids.includes(id))) {
+      const text = note.read();
+      if (text) await saveNote(alarm, text, submissions);
       changed();
-      throw new Error("It has cleared or turned quiet since you opened this. Nothing was saved.");
+      return toastNote(
+        `It had already cleared or turned quiet.${text ? " Your note is saved." : ""}`,
+      );
     }
     time ??= stamp();
     const events = ids.map((incident) => ({ type: "clear", incident, time }));

@@ -2,7 +2,16 @@
 
 import { get, query } from "../api.js";
 import { empty, field, fill, h, heading, options } from "../dom.js";
-import { auditLink, dotted, episodeLink, fullTime, onlyFor, scopeName, time } from "../format.js";
+import {
+  auditLink,
+  defectLink,
+  dotted,
+  episodeLink,
+  fullTime,
+  onlyFor,
+  scopeName,
+  time,
+} from "../format.js";
 import { icon } from "../icons.js";
 import { kindLink, rulingText, signature } from "../kinds/wording.js";
 import { assetInput } from "../parts/asset-input.js";
@@ -13,7 +22,6 @@ import { now } from "../session.js";
 import { holder, lastTime, severity, times } from "./wording.js";
 
 const HOURS = [8, 12, 24, 72];
-const FIRST = 100;
 
 export async function handoverPage({ hours, asset, ...given }, signal) {
   const chosen = /^[1-9]\d{0,3}$/.test(hours) ? Number(hours) : 12;
@@ -22,7 +30,8 @@ export async function handoverPage({ hours, asset, ...given }, signal) {
   const scope = assetInput({ value: asset, placeholder: "All assets" }, "It will be empty.");
   const levels = priorityChoice(given, "Worst first");
   const sheet = h("article.card.sheet.stack", { "aria-label": "Handover" });
-  let turn = 0;
+  const choice = () => JSON.stringify([length.value, scope.input.value.trim(), levels.read()]);
+  let [turn, shown] = [0, null];
 
   // The sheet is of one moment, which it states, so it does not change while it is read out.
   async function load() {
@@ -30,13 +39,19 @@ export async function handoverPage({ hours, asset, ...given }, signal) {
     const filters = { asset: scope.input.value.trim(), ...levels.read() };
     const asked = { hours: length.value, ...filters };
     const since = new Date(now() - asked.hours * 3_600_000).toISOString();
-    const content = await get("handover", { since, ...filters }, signal).then(
-      sections,
-      (error) => empty("The handover cannot be shown", error.message),
+    const content = await get("handover", { since, ...filters }, signal).then(sections, (error) =>
+      empty("The handover cannot be shown", error.message),
     );
-    if (mine !== turn || signal.aborted) return;
+    if (mine !== turn || signal.aborted) return false;
     history.replaceState(null, "", `#/handover${query(asked)}`);
     fill(sheet, content);
+    shown = choice();
+    return true;
+  }
+
+  /** The sheet on show may be of the scope before the one that has just been typed. */
+  async function printSheet() {
+    if (shown === choice() || (await load())) print();
   }
 
   await load();
@@ -46,7 +61,7 @@ export async function handoverPage({ hours, asset, ...given }, signal) {
       "Handover",
       "What the next shift must know.",
       h("button", { onclick: load }, "Refresh"),
-      h("button.primary", { onclick: () => print() }, icon("print"), "Print"),
+      h("button.primary", { onclick: printSheet }, icon("print"), "Print"),
     ),
     h(
       "div.fields.handover-choices",
@@ -88,7 +103,20 @@ function sections(found) {
     ),
     section("About to come back", ahead, ruled, found.coming_back, rulingCells),
     section("Shelved for longer", null, ruled, found.shelved, rulingCells),
-    section("Modes in force", `The rest is in ${found.default_mode}.`, modes, found.modes, modeCells),
+    section(
+      "Defects overdue or nearly due",
+      null,
+      ["Fault", "Owner", "Due"],
+      found.defects,
+      defectCells,
+    ),
+    section(
+      "Modes in force",
+      `The rest is in ${found.default_mode}.`,
+      modes,
+      found.modes,
+      modeCells,
+    ),
     section("Planned modes", ahead, modes, found.planned_modes, modeCells),
     section("New rulings", null, ruled, found.new_rulings, rulingCells),
     section("The shift's notes", null, ["Note", "About", "By"], found.notes, noteCells),
@@ -98,23 +126,19 @@ function sections(found) {
 
 /** An empty section says so, since the reader of a print cannot tell that from one left out. */
 function section(title, about, columns, items, cells) {
-  const element = h("section", { "aria-label": title });
-  const line = (tag, contents) => h("tr", contents.map((content) => h(tag, content)));
-
-  function draw(most) {
-    const rows = items.slice(0, most).map((one) => line("td", cells(one)));
-    const left = items.length - rows.length;
-    const all = h("button.small", { onclick: () => draw(Infinity) }, "List them all");
-    return fill(
-      element,
-      h("h2", title, " ", h("span.count", items.length ? items.length.toLocaleString() : "none")),
-      about && rows.length > 0 && h("p.soft", about),
-      rows.length > 0 && h("table", h("thead", line("th", columns)), h("tbody", rows)),
-      left > 0 && h("p.row.rest", `${left.toLocaleString()} more are not listed.`, all),
+  const line = (tag, contents) =>
+    h(
+      "tr",
+      contents.map((content) => h(tag, content)),
     );
-  }
-
-  return draw(FIRST);
+  const rows = items.map((one) => line("td", cells(one)));
+  return h(
+    "section",
+    { "aria-label": title },
+    h("h2", title, " ", h("span.count", items.length ? items.length.toLocaleString() : "none")),
+    about && rows.length > 0 && h("p.soft", about),
+    rows.length > 0 && h("table", h("thead", line("th", columns)), h("tbody", rows)),
+  );
 }
 
 // A sheet may be printed, so no text is cut short.
@@ -135,7 +159,7 @@ function alarmCells(alarm) {
 }
 
 const heldCells = ({ incident, mode, reason, until, then, ...alarm }) => [
-  named(auditLink({ incident }), alarm, reason === "shelved" && reason),
+  named(auditLink({ incident }), alarm, ["shelved", "defect"].includes(reason) && reason),
   modeBadge(mode),
   [prospectBadge(then.action), " ", until ? ["at ", time(until)] : "when it ends"],
 ];
@@ -144,6 +168,12 @@ const rulingCells = (ruling) => [
   named(kindLink(ruling.kind), ruling),
   [rulingText(ruling), ruling.withdrawn && ", since ended"],
   signature(ruling),
+];
+
+const defectCells = ({ id, fault, asset, owner, order, due }) => [
+  [h("a", { href: defectLink(id) }, h("strong", fault)), h("p.soft", asset)],
+  dotted(owner, order && `order ${order}`),
+  dotted(time(due), new Date(due) < now() && h("strong.never", "Overdue")),
 ];
 
 const modeCells = ({ scope, mode, time: from, until, by, reason, kinds }) => [

@@ -1,7 +1,7 @@
 // The console's home: the open episodes, worst first.
 
 import { getPages, query } from "../api.js";
-import { empty, fill, h, heading, refill } from "../dom.js";
+import { empty, fill, h, heading, refill, whenEmptied } from "../dom.js";
 import { showUnacknowledged, withName } from "../frame.js";
 import { icon } from "../icons.js";
 import { heldCard } from "../pages/held.js";
@@ -10,13 +10,15 @@ import { adviceNotes } from "../parts/advice.js";
 import { assetInput } from "../parts/asset-input.js";
 import { priorityChoice } from "../parts/priority-choice.js";
 import { sourcesCard } from "../parts/sources.js";
+import { toastFailure } from "../parts/toast.js";
+import { keep, kept } from "../place.js";
 import { may, session } from "../session.js";
 import { acknowledgeAll } from "./acknowledging.js";
 import { alarmList } from "./list.js";
 import { watch } from "./watching.js";
+import { isDanger } from "./wording.js";
 
 const PAGE = 50;
-const MOST_AT_ONCE = 200;
 const VIEWS = {
   all: ["All", {}],
   unacknowledged: ["Unacknowledged", { unacknowledged: true }],
@@ -41,14 +43,24 @@ export async function alarmsPage({ show, asset, q, priority, sort }, signal) {
   const handover = h("a.button", { href: "#/handover" }, icon("print"), "Handover");
   return h(
     "div.stack.board",
-    heading("Alarms", "What needs someone now, the worst first. Repeats count as one.", handover),
+    heading(
+      "Alarms",
+      "What needs someone now, the worst first. Repeats count as one.",
+      h("a.button", { href: "#/upsets" }, "Upsets"),
+      handover,
+    ),
     adviceNotes(signal),
     h("div.columns", alarms, h("div.stack.side", sources, inForce, held?.element)),
   );
 }
 
 async function alarmsCard(chosen, onChoice, signal) {
-  const list = alarmList(() => reload(), signal);
+  const asked = ({ show, ...filters } = chosen) => ({ ...VIEWS[show][1], ...filters });
+  const takeAll = (upset) =>
+    withName(() => acknowledgeAll({ ...asked(), upset }).catch(toastFailure));
+  const upsets = { open: new Set(kept("upsets")), acknowledge: takeAll };
+  const list = alarmList(() => reload(), upsets, signal);
+  const all = h("div.row");
   const views = h("div.segments", { role: "group", "aria-label": "Show" });
   const rest = h("div");
   const scope = assetInput(
@@ -58,7 +70,7 @@ async function alarmsCard(chosen, onChoice, signal) {
   const words = h("input", { type: "search", value: chosen.q, maxlength: 200 });
   Object.assign(words, { placeholder: "Words or tag", ariaLabel: "Words" });
   const levels = priorityChoice(chosen, "Worst first");
-  let [wanted, untaken] = [PAGE, []];
+  let wanted = kept("wanted") ?? PAGE;
 
   function choose(change) {
     Object.assign(chosen, change);
@@ -73,29 +85,32 @@ async function alarmsCard(chosen, onChoice, signal) {
   }
 
   async function load(limited) {
-    const { show, ...filters } = chosen;
-    const asked = JSON.stringify(chosen);
+    const [filters, choice] = [asked(), JSON.stringify(chosen)];
+    const read = (more, most) => getPages("alarms", { ...filters, ...more }, most, limited);
     // A filter that the server refuses leaves the filters on show, so that it can be corrected.
-    const page = await getPages("alarms", { ...VIEWS[show][1], ...filters }, wanted, limited).catch(
-      (error) => {
-        if (error.status !== 400) throw error;
-        return { items: [], total: 0, counts: {}, problem: error.message };
-      },
-    );
-    return { ...page, asked };
+    const page = await read({ fold: !filters.q }, wanted).catch((error) => {
+      if (error.status !== 400) throw error;
+      return { items: [], total: 0, counts: {}, problem: error.message };
+    });
+    const rows = page.items.map(async (row) => {
+      if (!upsets.open.has(row.upset?.upset)) return [row];
+      const { items } = await read({ upset: row.upset.upset }, Infinity);
+      return [row, items.filter((one) => !isDanger(one)).map((one) => ({ ...one, member: true }))];
+    });
+    return { ...page, rows: (await Promise.all(rows)).flat(2), choice };
   }
 
   function showMore() {
-    wanted += 2 * PAGE;
+    wanted = keep("wanted", wanted + 2 * PAGE);
     reload();
   }
 
   function draw(page) {
-    if (page.asked !== JSON.stringify(chosen)) return;
+    if (page.choice !== JSON.stringify(chosen)) return;
     const { items, total, counts, next } = page;
-    list.show(items);
+    list.show(page.rows);
+    if (`${kept("upsets") ?? ""}` !== `${[...upsets.open]}`) keep("upsets", [...upsets.open]);
     if (!isNarrowed(chosen)) showUnacknowledged(counts.unacknowledged);
-    untaken = items.filter((one) => !one.acknowledged).slice(0, MOST_AT_ONCE);
     const view = ([show, [name]]) => {
       const state = { "aria-pressed": String(show === chosen.show), "data-key": `show ${show}` };
       const number = h("strong.number", counts[show]?.toLocaleString());
@@ -104,12 +119,15 @@ async function alarmsCard(chosen, onChoice, signal) {
     refill(views, Object.entries(VIEWS).map(view));
     const tool = (name, key, onclick) => h("button.small", { onclick, "data-key": key }, name);
     const left = `Show more (${(total - items.length).toLocaleString()} left)`;
-    const all = () => withName(() => acknowledgeAll(untaken));
-    const tools = [
-      next && tool(left, "more", showMore),
-      may("operate") && untaken.length > 1 && tool(`Acknowledge ${untaken.length}…`, "all", all),
-    ].filter(Boolean);
-    refill(rest, !items.length && nothing(page, chosen), tools.length > 0 && h("p.more.row", tools));
+    // It is always there, so that its coming and going moves no row.
+    const button = tool("Acknowledge all…", "all", () => takeAll());
+    button.disabled = !(counts.unacknowledged > 1);
+    refill(all, may("operate") && button);
+    refill(
+      rest,
+      !items.length && nothing(page, chosen),
+      next && h("p.more.row", tool(left, "more", showMore)),
+    );
   }
 
   function apply(event) {
@@ -119,8 +137,8 @@ async function alarmsCard(chosen, onChoice, signal) {
   }
 
   const { reload, warning } = await watch(load, draw, signal);
-  const controls = [views, levels.filter, levels.order, scope.input, words, scope.advice];
-  const filters = h("div.body.filters", { onchange: apply }, controls);
+  const controls = [views, levels.filter, levels.order, scope.input, words, all, scope.advice];
+  const filters = h("div.body.filters", { onchange: apply, oninput: whenEmptied(apply) }, controls);
   return h("section.card", { "aria-label": "Alarms" }, filters, warning, list.element, rest);
 }
 

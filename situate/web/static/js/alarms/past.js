@@ -38,7 +38,10 @@ export async function pastCards({ episode, kind, asset }, signal) {
     const others = own.episodes.filter((one) => one.episode !== episode);
     refill(
       parts[0],
-      rows(own.notes.map((one) => noteRow(one)), "Nobody has written a note on this alarm."),
+      rows(
+        own.notes.map((one) => noteRow(one)),
+        "Nobody has written a note on this alarm.",
+      ),
       more("notes", own.notes),
     );
     refill(
@@ -105,9 +108,5 @@ function episodeRow(one) {
 function nearbyRow(one) {
   const { episode, since, count, action } = one;
   const link = { href: episodeLink(episode), "data-key": `near ${episode}` };
-  return h(
-    "li.held",
-    alarmBlock(one, link, time(since), times(count)),
-    actionBadge(action),
-  );
+  return h("li.held", alarmBlock(one, link, time(since), times(count)), actionBadge(action));
 }

@@ -1,5 +1,7 @@
 // Keeps rows where they are while a hand is on the list, so that no press lands on the wrong alarm.
 
+import { keyOf } from "./wording.js";
+
 const REST = 2500;
 // A pointer that only moves about holds the order for no longer than this.
 const LONGEST = 10_000;
@@ -26,22 +28,28 @@ export function steadyOrder(list, settle, signal) {
 
   for (const type of ["pointermove", "pointerdown", "keydown"]) list.addEventListener(type, hold);
 
-  /** While the order is held, a row that has left stays as `gone`, and a new one comes last. */
+  /** While the order is held, a row that has left stays as `gone`, and a new one comes `late`. */
   function arrange(shown, fresh) {
     // A list that is read in several pages may shift between them, and give a row twice.
-    const byNumber = new Map(fresh.map((one) => [one.episode, one]));
+    const byNumber = new Map(fresh.map((one) => [keyOf(one), one]));
     if (timer) {
-      const kept = shown.map((one) => byNumber.get(one.episode) ?? { ...one, gone: true });
-      for (const { episode } of shown) byNumber.delete(episode);
-      return [...kept, ...byNumber.values()];
+      const kept = shown.map((one) => byNumber.get(keyOf(one)) ?? { ...one, gone: true });
+      for (const one of shown) byNumber.delete(keyOf(one));
+      const late = [...byNumber.values()].map((one) => ({ ...one, late: true }));
+      return [...kept.map((one, at) => ({ ...one, late: shown[at].late })), ...late];
     }
-    const movers = [...byNumber.keys()].filter((one, at) => shown[at] && shown[at].episode !== one);
+    const movers = [...byNumber.keys()].filter((one, at) => shown[at] && keyOf(shown[at]) !== one);
     if (movers.length) [moved, movedAt] = [movers, performance.now()];
     return [...byNumber.values()];
   }
 
   /** Whether the last tap came just as this row took the place of another. */
-  const hasSlipped = ({ episode }) => suspects.includes(episode);
+  const hasSlipped = (row) => suspects.includes(keyOf(row));
 
-  return { arrange, hasSlipped };
+  function release() {
+    clearTimeout(timer);
+    timer = null;
+  }
+
+  return { arrange, hasSlipped, release };
 }

@@ -8,6 +8,12 @@ import { noteSubject } from "../parts/naming.js";
 
 export const times = (number) => (number === 1 ? "once" : `${number.toLocaleString()} times`);
 
+/** Whether it must never be swept up with others. */
+export const isDanger = ({ never_quiet, priority }) => never_quiet || priority === "urgent";
+
+/** A row stands for an episode or for an upset. */
+export const keyOf = ({ upset, episode }) => String(upset?.upset ?? episode);
+
 export const nameOf = ({ by }) => by ?? "Someone";
 
 export const age = ({ since }) =>

@@ -1,10 +1,10 @@
 // The form that rules on kinds, accepts their suggestions, or shelves them.
 
 import { get } from "../api.js";
+import { defectForm } from "../defects/forms.js";
 import { field, fill, h, options } from "../dom.js";
 import { count } from "../format.js";
 import { endInput } from "../modes/period.js";
-import { note } from "../parts/badges.js";
 import { openDialog } from "../parts/dialog.js";
 import { labelChoices } from "../parts/labelling.js";
 import { alarmTitle } from "../parts/naming.js";
@@ -12,7 +12,9 @@ import { toast } from "../parts/toast.js";
 import { now, session, stamp, userName } from "../session.js";
 import { changed } from "../timing.js";
 import { newSubmission, write } from "../writes.js";
+import { despiteChoice, TEST_MODE } from "./despite.js";
 import { limitsLine } from "./limits.js";
+import { isQuiet, overruling } from "./overruling.js";
 import { trialBox } from "./trial.js";
 import { basisText, EVERY_MODE, modeName, rulingText, signature } from "./wording.js";
 
@@ -24,7 +26,6 @@ const FORMS = {
   accept: (n) => [`Accept ${count(n, "suggestion")}`, "Accept"],
   shelve: (n) => [n > 1 ? `Shelve ${n} kinds` : "Shelve this alarm", "Shelve"],
 };
-const isQuiet = (label) => !label || session.quiet_labels.includes(label);
 
 /**
  * `deed` is "rule", "accept" or "shelve", and `kinds` are as the user saw them in `GET kinds`.
@@ -40,7 +41,7 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
     required: deed === "shelve",
   });
   const reason = h("input", { maxlength: 200, pattern: ".*\\S.*" });
-  const despite = despiteChoice(kinds, longest);
+  const [despite, rivals] = [despiteChoice(kinds, longest), overruling()];
   // One id for as long as the form says the same, so that confirming again is a repeat.
   let submission = newSubmission();
   // Each kind keeps one element for its limits, so that a preview's arrival redraws no input.
@@ -51,6 +52,8 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
     if (deed === "accept") return { label: kind.suggestion.label, mode: kind.suggestion.mode };
     return { label: choice.label.value, mode: choice.mode.value || kind.mode };
   }
+
+  const staysLoud = (kind) => kind.never_quiet.length > 0 && isQuiet(answerFor(kind).label);
 
   function events() {
     const signed = { time: stamp(), by: userName(), reason: reason.value.trim() || null };
@@ -65,13 +68,33 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
         until: end.value(signed.time),
         despite: despite.isChosen() ? one.never_quiet : [],
         ...answerFor(one),
+        ...(despite.isTest() && { mode: TEST_MODE }),
         ...signed,
       }));
   }
 
+  /** What must follow the answers for them to do what the form says. */
+  function sequels(answers) {
+    const signed = {
+      time: stamp(),
+      by: userName(),
+      reason: reason.value.trim() || null,
+      submission,
+    };
+    const own = rivals.ending().filter((one) => answers.some(({ kind }) => kind === one.kind));
+    const endings = own.map(({ id }) => ({ type: "retract", ruling: id, ...signed }));
+    const isTest = despite.isTest() && answers.length > 0;
+    return isTest ? [...endings, { ...signed, ...despite.window(kinds[0]) }] : endings;
+  }
+
   function draw() {
-    despite.element.hidden = !kinds.some(
-      (one) => one.never_quiet.length && isQuiet(answerFor(one).label),
+    const hazard = kinds.find(staysLoud);
+    despite.draw(hazard && { ...answerFor(hazard), until: end.value() });
+    const test = despite.isTest() && { mode: TEST_MODE };
+    rivals.draw(
+      kinds
+        .filter(({ kind }) => !leftOut.has(kind))
+        .map((one) => [one, { ...answerFor(one), ...test }]),
     );
     reason.required = deed === "shelve" || despite.isChosen();
     reason.placeholder = reason.required ? "" : "Optional";
@@ -97,14 +120,19 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
     h("div.fields", field("Until", end.input, ends), field("Reason", reason)),
     end.lengths,
     despite.element,
+    rivals.element,
   );
   // The reason has no bearing on the preview, which people want to see before they write one.
   const isReady = () =>
     leftOut.size < kinds.length &&
-    !inputs.querySelector("select:invalid") &&
+    (!choice || choice.label.value) &&
+    despite.isReady() &&
     end.input.validity.valid;
   const trial = trialBox(
-    () => (isReady() ? events().map((one) => ({ ...one, reason: "trial" })) : null),
+    () =>
+      isReady()
+        ? [...events(), ...sequels(events())].map((one) => ({ ...one, reason: "trial" }))
+        : null,
     (bounds) => limits.forEach((place, kind) => fill(place, limitsLine(bounds.get(kind)))),
   );
   inputs.addEventListener("input", ({ target }) => {
@@ -116,6 +144,9 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
 
   async function submit() {
     if (leftOut.size === kinds.length) throw new Error("Tick at least one kind.");
+    const chosen = kinds.filter(({ kind }) => !leftOut.has(kind));
+    if (chosen.every(staysLoud) && !despite.isChosen())
+      throw new Error("Not saved, because a never-quiet rule would keep it loud all the same.");
     const bounds = await trial.requireRead();
     // An alarm that came since the preview must not widen what the person agreed to.
     const sent = events().map((one) => ({ ...one, covers: bounds.get(one.kind).covers }));
@@ -125,6 +156,9 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
     );
     for (const one of taken) made.set(one.id, one);
     if (taken.length) saved?.(taken);
+    const after = sequels(sent.filter((_, at) => !results[at].problem));
+    if (after.length) results.push(...(await write(after).finally(changed)));
+    if (after.length) for (const one of taken) one.seen = undefined;
     const refused = results.filter(({ problem }) => problem);
     if (!refused.length)
       return toast(`Saved ${count(made.size, deed === "shelve" ? "shelving" : "ruling")}.`);
@@ -132,7 +166,7 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
     const some = made.size
       ? `Saved ${made.size}. The ${refused.length} still listed did not. `
       : "";
-    const again = refused[0].status === "conflict" ? " Confirm again to overrule that." : "";
+    const again = refused[0].status === "conflict" ? " Look at it again above." : "";
     throw new Error(some + refused[0].problem + again);
   }
 
@@ -162,6 +196,7 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
 export async function formFor({ kind, mode }, given) {
   const { items: kinds, shelve_max_hours: longest } = await get("kinds", { id: kind });
   // A second press, made while this was loading, must not open a second form.
+  if (given.deed === "broken") return defectForm(kinds);
   if (!document.querySelector("dialog[open]")) rulingForm({ kinds, mode, longest, ...given });
 }
 
@@ -184,25 +219,6 @@ function choices(kinds, label, mode) {
     label: h("select", { required: true }, options([["", "Choose…"], ...labels], label)),
     mode: h("select", options(modes, own.length > 1 ? "" : own[0])),
   };
-}
-
-/** A never-quiet rule is overridden for one alarm at a time, and never in passing. */
-function despiteChoice(kinds, longest) {
-  const entries = [...new Set(kinds.flatMap((one) => one.never_quiet))].map((one) => `“${one}”`);
-  const box = h("input", { type: "checkbox" });
-  const limit = `It needs a reason. It holds only if it lasts at most ${longest} hours, or while its mode's end is that near.`;
-  const element =
-    kinds.length > 1
-      ? note(
-          `Alarms that meet ${entries.join(", ")} stay loud. Override that for one alarm at a time.`,
-        )
-      : h(
-          "label.choice",
-          box,
-          `Quiet despite the never-quiet rule for ${entries.join(", ")}`,
-          h("small.soft", limit),
-        );
-  return { element, isChosen: () => box.checked && !element.hidden };
 }
 
 function chosenRow(kind, { label, mode }, box, suggested, limits) {

@@ -1,15 +1,19 @@
 // The list of kinds, with a cursor, a selection, and the keys that answer for them.
 
 import { getPages } from "../api.js";
+import { defectForm } from "../defects/forms.js";
 import { empty, fill, h, refill } from "../dom.js";
 import { count } from "../format.js";
 import { bindKeys } from "../keys.js";
 import { bindLabelKeys, labelChoices } from "../parts/labelling.js";
-import { toast, toastFailure } from "../parts/toast.js";
+import { alarmWords } from "../parts/naming.js";
+import { toast, toastFailure, toastNote } from "../parts/toast.js";
+import { keep, kept } from "../place.js";
 import { may } from "../session.js";
 import { keepFresh } from "../timing.js";
 import { undoing } from "./ending.js";
 import { MOST_AT_ONCE, rulingForm } from "./form.js";
+import { guidanceForm } from "./guidance.js";
 import { kindRow } from "./row.js";
 
 const PAGE = 50;
@@ -20,35 +24,58 @@ export async function kindList(filters, onPage, signal) {
   const list = h("ol.list.kinds", { "aria-label": "Kinds", onclick, onfocusin });
   const [tools, rest] = [h("div.row.answering"), h("div")];
   const [selected, undos] = [new Set(), []];
-  let [page, wanted, at] = [{ items: [] }, PAGE, 0];
+  // The mark is on a kind, and never on a place. It is `undefined` until the first list has come.
+  let [page, wanted, marked] = [{ items: [] }, kept("wanted") ?? PAGE, undefined];
+
+  let isSteered = false;
+  for (const type of ["pointerdown", "keydown"])
+    addEventListener(type, ({ target }) => target.closest("dialog") || (isSteered = false), {
+      signal,
+      capture: true,
+    });
 
   const placeOf = (id) => page.items.findIndex(({ kind }) => kind === id);
   const ticked = () => page.items.filter(({ kind }) => selected.has(kind));
-  const targets = () => (selected.size ? ticked() : page.items.slice(at, at + 1));
+  const targets = () =>
+    selected.size ? ticked() : page.items.filter(({ kind }) => kind === marked);
   const suggested = () => (selected.size ? ticked() : page.items).filter((one) => one.suggestion);
 
   function open(deed, kinds, label) {
     if (!kinds.length) return;
     if (kinds.length > MOST_AT_ONCE)
       return toast(`Select at most ${MOST_AT_ONCE} kinds at a time.`);
-    const saved = (rulings) => {
-      for (const { kind } of rulings) selected.delete(kind);
-      undos.push(undoing(rulings));
-      draw();
+    const order = page.items.map(({ kind }) => kind);
+    const passed = (answered) => {
+      for (const kind of answered) selected.delete(kind);
+      const onward = order.slice(order.indexOf(kinds[0].kind)).concat(order.toReversed());
+      if (!alone) mark(onward.find((kind) => !answered.includes(kind)) ?? null);
     };
-    rulingForm({ deed, kinds, label, saved, longest: page.shelve_max_hours });
+    const saved = (rulings) => {
+      undos.push([undoing(rulings), rulings[0].kind]);
+      passed(rulings.map(({ kind }) => kind));
+    };
+    if (deed === "broken") defectForm(kinds, passed).catch(toastFailure);
+    else rulingForm({ deed, kinds, label, saved, longest: page.shelve_max_hours });
+  }
+
+  function mark(kind) {
+    marked = kind;
+    // A form that closes gives the focus back to its row, which must not take the mark with it.
+    isSteered = true;
+    draw();
   }
 
   async function undo() {
-    const takeBack = undos.pop();
+    const [takeBack, kind] = undos.pop() ?? [];
     if (!takeBack) return;
+    mark(kind);
     try {
       const problems = (await takeBack()).map(({ problem }) => problem);
       for (const problem of problems.filter(Boolean)) toastFailure(new Error(`Undo: ${problem}`));
       const done = problems.filter((problem) => !problem).length;
       if (done) toast(`Took back ${count(done, "ruling")}.`);
     } catch (error) {
-      undos.push(takeBack);
+      undos.push([takeBack, kind]);
       toastFailure(new Error(`Undo: ${error.message}`));
     }
     draw();
@@ -58,7 +85,7 @@ export async function kindList(filters, onPage, signal) {
     if (!selected.delete(kind)) selected.add(kind);
     draw();
     // Keys do nothing while a box has the focus.
-    list.children[at].focus({ preventScroll: true });
+    list.children[placeOf(kind)].focus({ preventScroll: true });
   }
 
   function toggleAll() {
@@ -70,15 +97,19 @@ export async function kindList(filters, onPage, signal) {
   function onclick({ target }) {
     const deed = target.closest("[data-deed]")?.dataset.deed;
     if (!deed) return;
-    const kind = page.items[(at = placeOf(target.closest("li").dataset.kind))];
+    const kind = page.items[placeOf(target.closest("li").dataset.kind)];
+    marked = kind.kind;
     if (deed === "select") toggle(kind);
+    else if (deed === "guidance") guidanceForm(kind);
     else open(deed, [kind]);
   }
 
   function onfocusin({ target }) {
-    at = placeOf(target.closest("li").dataset.kind);
-    for (const [index, row] of [...list.children].entries())
-      if (index === at) row.setAttribute("aria-current", "true");
+    if (isSteered) return;
+    marked = target.closest("li").dataset.kind;
+    if (writable) drawTools();
+    for (const row of list.children)
+      if (row.dataset.kind === marked) row.setAttribute("aria-current", "true");
       else row.removeAttribute("aria-current");
   }
 
@@ -90,7 +121,7 @@ export async function kindList(filters, onPage, signal) {
         name,
         h("kbd", key),
       );
-    const any = page.items.length > 0;
+    const any = targets().length > 0;
     const subject = selected.size ? `${selected.size} selected:` : "The marked kind:";
     refill(
       tools,
@@ -98,9 +129,11 @@ export async function kindList(filters, onPage, signal) {
       labels
         .slice(0, 9)
         .map((label, index) => tool(label, index + 1, () => open("rule", targets(), label), any)),
+      tool("Broken", "b", () => open("broken", targets()), any),
       tool("Shelve", "s", () => open("shelve", targets()), any),
       h("span.gap"),
-      !alone && tool(selected.size ? "Select none" : "Select all", "*", toggleAll, any),
+      !alone &&
+        tool(selected.size ? "Select none" : "Select all", "*", toggleAll, page.items.length > 0),
       suggested().length > 0 &&
         tool(`Accept ${count(suggested().length, "suggestion")}`, "a", () =>
           open("accept", suggested()),
@@ -110,19 +143,19 @@ export async function kindList(filters, onPage, signal) {
   }
 
   function draw() {
-    const state = (one, index) => ({
+    const state = (one) => ({
       writable,
       alone,
       selected: selected.has(one.kind),
-      current: index === at,
+      current: one.kind === marked,
     });
     refill(
       list,
-      page.items.map((one, index) => kindRow(one, page, state(one, index))),
+      page.items.map((one) => kindRow(one, page, state(one))),
     );
     if (writable) drawTools();
     const more = () => {
-      wanted += PAGE;
+      wanted = keep("wanted", wanted + PAGE);
       reload();
     };
     const left = `Show more (${(page.total - page.items.length).toLocaleString()} left)`;
@@ -133,11 +166,13 @@ export async function kindList(filters, onPage, signal) {
     );
   }
 
-  /** The cursor stays on its kind. If that has left the list, the next one takes its place. */
+  /** If a colleague has answered for the marked kind, no other takes the mark unseen. */
   function merge(fresh) {
-    const onward = page.items.slice(at);
+    const was = page.items[placeOf(marked)];
     page = fresh;
-    at = onward.map(({ kind }) => placeOf(kind)).find((place) => place >= 0) ?? 0;
+    if (marked === undefined) marked = page.items[0]?.kind;
+    if (was && placeOf(marked) < 0 && !document.querySelector("dialog[open]"))
+      toastNote(`“${alarmWords(was)}” has left this list, so no kind is marked.`);
     for (const kind of selected) if (placeOf(kind) < 0) selected.delete(kind);
     draw();
     onPage(page);
@@ -151,18 +186,28 @@ export async function kindList(filters, onPage, signal) {
     });
   const reload = await keepFresh(load, merge, signal, 10);
   const move = (by) => () =>
-    list.children[Math.max(0, Math.min(at + by, page.items.length - 1))]?.focus();
+    list.children[Math.max(0, Math.min(placeOf(marked) + by, page.items.length - 1))]?.focus();
   bindKeys({ j: move(1), k: move(-1) }, signal);
   if (writable) {
-    const x = () => !alone && page.items[at] && toggle(page.items[at]);
+    const x = () => !alone && placeOf(marked) >= 0 && toggle(page.items[placeOf(marked)]);
     const [a, s] = [() => open("accept", suggested()), () => open("shelve", targets())];
-    bindKeys({ x, a, s, "*": toggleAll, u: (key) => key.repeat || undo() }, signal);
+    bindKeys(
+      {
+        x,
+        a,
+        s,
+        b: () => open("broken", targets()),
+        "*": toggleAll,
+        u: (key) => key.repeat || undo(),
+      },
+      signal,
+    );
     bindLabelKeys(labels, (label) => open("rule", targets(), label), signal);
   } else fill(tools, h("p.soft", "Answering needs the operate role."));
 
   /** The old rows go at once, so that no key answers for a kind that the filters leave out. */
   function refilter() {
-    [wanted, at, page] = [PAGE, 0, { ...page, items: [] }];
+    [wanted, marked, page] = [PAGE, undefined, { ...page, items: [] }];
     selected.clear();
     fill(list);
     fill(rest, empty(null, "Loading…"));

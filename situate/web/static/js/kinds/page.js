@@ -1,7 +1,7 @@
-// The Kinds page: every kind by what an answer would cover, one kind alone, or the rulings.
+// The Kinds page: every kind by how often it interrupts, one kind alone, or the rulings.
 
 import { query } from "../api.js";
-import { anyOf, field, fill, h, heading } from "../dom.js";
+import { anyOf, field, fill, h, heading, options, whenEmptied } from "../dom.js";
 import { count, percent } from "../format.js";
 import { assetInput } from "../parts/asset-input.js";
 import { priorityChoice } from "../parts/priority-choice.js";
@@ -11,6 +11,11 @@ import { periodText } from "./row.js";
 import { rulingsCard } from "./rulings.js";
 
 const FEW = 10;
+const RANKINGS = [
+  ["messages", "Interruptions"],
+  ["alarms", "Alarms"],
+  ["hours", "Hours in alarm"],
+];
 
 export async function kindsPage({ view, kind, ...filters }, signal) {
   let content;
@@ -54,21 +59,22 @@ async function oneKind(id, signal) {
   ];
 }
 
-async function allKinds({ asset, mode, q, all, priority, sort }, signal) {
-  const filters = { asset, mode, q, priority, sort, unanswered: !all };
+async function allKinds({ asset, mode, q, all, priority, sort, by = "messages" }, signal) {
+  const filters = { asset, mode, q, priority, sort, by, unanswered: !all };
   const summary = h("header.stack.tight", { "aria-live": "polite" });
   const list = await kindList(filters, (page) => describeProgress(summary, page, filters), signal);
   const scope = assetInput({ value: asset, placeholder: "All assets" }, "No kind will match.");
   const modes = h("select", anyOf("All modes", session.modes, mode));
   const words = h("input", { type: "search", value: q, maxlength: 500 });
   const unanswered = h("input", { type: "checkbox", checked: !all });
-  const levels = priorityChoice(filters, "Commonest first");
+  const levels = priorityChoice(filters, "Worst first");
+  const ranking = h("select", options(RANKINGS, by));
 
   function apply(event) {
     event.preventDefault();
     const chosen = { asset: scope.input.value.trim(), mode: modes.value, q: words.value.trim() };
-    Object.assign(chosen, levels.read());
-    const address = `#/kinds${query({ ...chosen, all: unanswered.checked ? "" : 1 })}`;
+    Object.assign(chosen, levels.read(), { by: ranking.value });
+    const address = `#/kinds${query({ ...chosen, by: chosen.by === "messages" ? "" : chosen.by, all: unanswered.checked ? "" : 1 })}`;
     if (address === location.hash) return;
     history.replaceState(null, "", address);
     Object.assign(filters, chosen, { unanswered: unanswered.checked });
@@ -77,12 +83,13 @@ async function allKinds({ asset, mode, q, all, priority, sort }, signal) {
 
   const form = h(
     "form.body.kind-filters",
-    { onchange: apply, onsubmit: apply, "aria-label": "Filters" },
+    { onchange: apply, onsubmit: apply, oninput: whenEmptied(apply), "aria-label": "Filters" },
     field("Mode", modes),
     field("Asset", scope.input),
     field("Words", words),
     field("Priority", levels.filter),
     field("Order", levels.order),
+    field("Worst by", ranking),
     h("label.choice", unanswered, "Unanswered only"),
     scope.advice,
   );

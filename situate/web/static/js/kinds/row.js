@@ -4,6 +4,7 @@ import { h } from "../dom.js";
 import { count, percent, shortTime } from "../format.js";
 import { modeBadge } from "../parts/badges.js";
 import { alarmTitle, alarmWords } from "../parts/naming.js";
+import { guidanceLine } from "./guidance.js";
 import { basisText, contrastText, kindLink, rulingText } from "./wording.js";
 
 const DAY = 86_400_000;
@@ -35,17 +36,23 @@ export function kindRow(kind, { alarms, period }, { writable, selected, current,
     ),
     h("p.soft", asset),
     h("div.row.soft", counts, contrast && h("span", contrastText(contrast))),
+    guidanceLine(kind),
   );
   const share = running < alarms ? Math.min(running / alarms, 0.99) : 1;
   const covered = h(
     "div.covers.number",
     h("strong", count(covers, "alarm")),
+    h("p.soft", `Interrupted ${kind.messages.toLocaleString()}×`),
+    kind.hours >= 1 && h("p.soft", `${Math.round(kind.hours).toLocaleString()} h in alarm`),
     !alone && [h("div.share", { "--share": share }), h("p.soft", `${percent(share)} so far`)],
   );
   const answers = h(
     "div.answered.stack.tight",
     rulings.map((one) => h("span.label", h("span", rulingText(one)))),
     never_quiet.length > 0 && h("p.soft", h("strong", "Never quiet: "), never_quiet.join(", ")),
+    kind.broken &&
+      kind.unanswered.length > 0 &&
+      h("p.soft", h("strong", "Looks broken: "), kind.broken),
     suggestion &&
       h(
         "p.soft",
@@ -58,7 +65,9 @@ export function kindRow(kind, { alarms, period }, { writable, selected, current,
         "div.row",
         suggestion && act("accept", "Accept…"),
         act("rule", "Rule…"),
+        act("broken", "Broken…"),
         act("shelve", "Shelve…"),
+        alone && act("guidance", "Guidance…"),
       ),
   );
   return h(

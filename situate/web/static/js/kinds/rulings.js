@@ -1,11 +1,10 @@
 // The list of rulings and shelvings: who, when and why, each with its proof.
 
-import { get, getPages } from "../api.js";
+import { getPages } from "../api.js";
 import { card, empty, h, refill } from "../dom.js";
-import { openDialog } from "../parts/dialog.js";
 import { alarmTitle } from "../parts/naming.js";
 import { priorityChoice } from "../parts/priority-choice.js";
-import { ledgerFacts, proofDetails } from "../parts/proof.js";
+import { showProofs } from "../parts/proof.js";
 import { toastFailure } from "../parts/toast.js";
 import { may } from "../session.js";
 import { keepFresh } from "../timing.js";
@@ -84,14 +83,7 @@ function rulingRow(ruling, named, end) {
   );
 }
 
-async function showProof({ id, label, entry, ended }) {
-  const ledger = await get("ledger");
-  const prove = (index) => get("proofs/inclusion", { index, size: ledger.size });
-  const body = [
-    h("p", h("code", id)),
-    proofDetails(label ? "The ruling" : "The shelving", await prove(entry)),
-    ended && proofDetails("Its ending", await prove(ended.entry)),
-    ledgerFacts(ledger),
-  ];
-  openDialog({ title: "Proof", body });
+function showProof({ id, label, entry, ended }) {
+  const ending = ended ? [["Its ending", ended.entry]] : [];
+  return showProofs([[label ? "The ruling" : "The shelving", entry], ...ending], id);
 }

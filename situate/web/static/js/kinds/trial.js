@@ -64,8 +64,9 @@ export function trialBox(build, showLimits) {
 }
 
 async function foresee(events) {
-  const [{ items }, open] = await Promise.all([
-    ask("rulings/trial", events),
+  const answers = events.filter(({ type }) => !["mode", "retract"].includes(type));
+  const [{ items, messages_saved: saved }, open] = await Promise.all([
+    ask("rulings/trial", answers),
     ask("preview", events),
   ]);
   const sum = (of) => items.reduce((total, item) => total + (of(item) ?? 0), 0);
@@ -81,15 +82,18 @@ async function foresee(events) {
   const problems = new Set(resultsOf(events, open).map(({ problem }) => problem));
   return {
     effects,
+    saved,
     open,
-    bounds: new Map(events.map(({ kind }, at) => [kind, items[at]])),
+    bounds: new Map(
+      answers.flatMap((one) => one.kinds ?? [one.kind]).map((kind, at) => [kind, items[at]]),
+    ),
     incidents: sum((one) => one.incidents),
     problems: [...problems].filter(Boolean),
     notes: notes.filter(Boolean),
   };
 }
 
-function describe({ effects, incidents, notes, problems, open: { items, changed } }) {
+function describe({ effects, saved, incidents, notes, problems, open: { items, changed } }) {
   const tried = Object.values(effects).reduce((total, one) => total + one);
   const deeds = [
     (effects.silenced || !effects.raised) && `silenced ${effects.silenced.toLocaleString()}`,
@@ -102,6 +106,7 @@ function describe({ effects, incidents, notes, problems, open: { items, changed 
   return [
     problems.map((problem) => h("p.failure", problem)),
     h("h3", `It would have ${deeds.filter(Boolean).join(" and ")} of ${among}.`),
+    effects.silenced > 0 && h("p", `That would have saved ${count(saved, "message")}.`),
     others.length > 0 && h("p.soft", `The rest: ${others.join(", ")}.`),
     notes.map((note) => h("p.remark", h("strong", "Note: "), note)),
     changeList(items, changed),

@@ -2,16 +2,19 @@
 
 import { query } from "../api.js";
 import { h } from "../dom.js";
-import { caseLink, dotted, percent, time } from "../format.js";
+import { caseLink, defectLink, dotted, percent, time } from "../format.js";
 
 export const EVERY_MODE = "*";
 
 export const kindLink = (kind) => `#/kinds${query({ kind })}`;
 export const modeName = (mode) => (mode === EVERY_MODE ? "every mode" : mode);
 
-export function rulingText({ label, mode, until, despite }) {
+export function rulingText({ id, label, mode, until, despite, defect }) {
+  const unlabelled = defect
+    ? h("a", { href: defectLink(id), "data-key": id }, "Under a defect")
+    : "Shelved";
   return [
-    label ? `“${label}” in ${modeName(mode)}` : "Shelved",
+    label ? `“${label}” in ${modeName(mode)}` : unlabelled,
     until && [" until ", time(until)],
     despite?.length > 0 && `, despite ${despite.join(", ")}`,
   ];

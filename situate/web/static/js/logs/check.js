@@ -70,7 +70,13 @@ export function checkStep({ upload, items, mostBytes, onTaking, onRemove, remove
     fill(choices, choiceCards(reading, corrections, change));
     const { problem, counts } = reading;
     clash = reading.clash;
-    if (clash) top.append(h("div.row", clash.imports.map((id) => takeBackButton(id, read))));
+    if (clash)
+      top.append(
+        h(
+          "div.row",
+          clash.imports.map((id) => takeBackButton(id, read)),
+        ),
+      );
     fill(state, problem ? "It cannot be taken yet." : "A log can be taken back afterwards.");
     takeButton.disabled = Boolean(problem);
     const isCounted = !problem && counts.whole && counts.alarms;

@@ -23,7 +23,9 @@ export async function importsCard(signal) {
     h(
       "li.row.apart",
       h("div", h("strong", nameOf(one)), h("p.soft", about(one))),
-      one.taken_back ? h("span.label", "Taken back") : takeBackButton(one.import, again, "Take back"),
+      one.taken_back
+        ? h("span.label", "Taken back")
+        : takeBackButton(one.import, again, "Take back"),
     ),
   );
   return rows.length > 0 && card("Logs taken", null, h("ul.list", rows));

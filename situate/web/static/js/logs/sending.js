@@ -1,6 +1,6 @@
 // Sends a file to the server, with progress, which `fetch` cannot give for a request.
 
-import { ApiError, query, request, strayCharacter } from "../api.js";
+import { ApiError, authorization, query, request } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count } from "../format.js";
 import { icon } from "../icons.js";
@@ -18,9 +18,7 @@ function sendFile(file, options, onProgress, signal) {
     signal.throwIfAborted();
     const sending = new XMLHttpRequest();
     sending.open("POST", `api/v1/uploads${query({ name: file.name, ...options })}`);
-    const token = localStorage.getItem("situate.token");
-    if (token && !strayCharacter(token))
-      sending.setRequestHeader("Authorization", `Bearer ${token}`);
+    for (const header of Object.entries(authorization())) sending.setRequestHeader(...header);
     sending.responseType = "json";
     sending.upload.onprogress = ({ loaded, total }) => onProgress(loaded / (total || 1));
     sending.onload = () => {

@@ -34,7 +34,8 @@ export function eventDialog({ title, verb, inputs, build, suppose }) {
   async function submit() {
     const { result: shown, unread } = await preview.settled();
     if (shown.problem) throw new Error(shown.problem);
-    if (unread) throw new Error("Not saved yet. Read the notes in the preview, then confirm again.");
+    if (unread)
+      throw new Error("Not saved yet. Read the notes in the preview, then confirm again.");
     const [result] = await write([{ seen: shown.before, ...event() }]).finally(changed);
     if (result.problem) {
       preview.refresh();

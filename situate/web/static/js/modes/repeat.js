@@ -20,7 +20,11 @@ export function repeatInput() {
   const zones = [...new Set([own, "UTC", ...Intl.supportedValuesOf("timeZone")])];
   const names = zones.map((name) => [name, name]);
   const zone = h("select", options(names, own));
-  const rule = h("input", { maxlength: 500, required: true, placeholder: "FREQ=MONTHLY;BYDAY=1FR" });
+  const rule = h("input", {
+    maxlength: 500,
+    required: true,
+    placeholder: "FREQ=MONTHLY;BYDAY=1FR",
+  });
   const which = h("select", { oninput: draw }, options(CHOICES));
   const zoneField = field("Time zone", zone, "From and Until are local times there.");
   const ruleField = field("Rule", rule, "An RFC 5545 rule, or days such as mon,thu.");

@@ -18,6 +18,7 @@ export function answerRow(decision, signal) {
   const labels = labelChoices();
   const note = noteLine({ "data-key": "note" });
   let [state, given, own, saving] = [null, null, null, false];
+  let undoUnsaved = null;
 
   async function save(results, done) {
     saving = true;
@@ -36,17 +37,32 @@ export function answerRow(decision, signal) {
   // given here. So a stray key cannot replace or retract someone else's.
   function answer(label) {
     if (!state || given || saving) return;
-    const { saved } = giveAnswer([{ decision, seen: state.seen, note: note.value.trim() }], label);
+    const { saved, undo: undoThis } = giveAnswer(
+      [{ decision, seen: state.seen, note: note.value.trim() }],
+      label,
+    );
     const noteOwn = (results) => {
       if (results[0].problem) return results;
       own = ownAnswer(decision, results[0].answers)?.seen;
       note.value = "";
       return results;
     };
-    save(saved.then(noteOwn), `Labelled “${label}”.`);
+    undoUnsaved = undoThis;
+    save(saved.then(noteOwn), `Labelled “${label}”.`).finally(() => (undoUnsaved = null));
   }
 
-  const undo = () => given && !saving && save(takeBack(given), "Took back the label.");
+  /** An answer that is still being saved is taken back as soon as it has been. */
+  function undo() {
+    const waiting = undoUnsaved;
+    undoUnsaved = null;
+    if (waiting)
+      save(
+        waiting().then(([result = {}]) => [result]),
+        "Took back the label.",
+      );
+    else if (given && !saving) save(takeBack(given), "Took back the label.");
+  }
+
   const isOwn = () => given && given.seen === own;
 
   function draw(latest) {
@@ -82,7 +98,7 @@ export function answerRow(decision, signal) {
 
   if (may("operate")) {
     bindLabelKeys(labels, answer, signal);
-    bindKeys({ u: (key) => isOwn() && !key.repeat && undo() }, signal);
+    bindKeys({ u: (key) => (isOwn() || undoUnsaved) && !key.repeat && undo() }, signal);
   }
   return { element, show };
 }

@@ -97,7 +97,9 @@ const OBSTACLES = {
 function rulingsCard({ decision, rulings, cases }) {
   const rows = rulings.map((one) => {
     const ranges = one.ranges.map(([low, high]) => (low === high ? low : `${low} to ${high}`));
-    const obstacle = one.worse ? `It did not apply, because ${one.worse}.` : OBSTACLES[one.obstacle];
+    const obstacle = one.worse
+      ? `It did not apply, because ${one.worse}.`
+      : OBSTACLES[one.obstacle];
     const part = one.id === decision.ruling ? "It decided." : obstacle;
     return h(
       "li",

@@ -28,7 +28,7 @@ export async function casePage({ id, entry }, signal) {
   };
   const load = () => checks.checked(get("case", { id, entry }, signal));
   await keepFresh(load, (found) => found && checks.drawn(() => draw(found)), signal, 15);
-  const columns = top.firstChild && h("div.columns", shapedCard(id, signal), side);
+  const columns = top.firstChild && h("div.columns", shapedCard(id, drawn, signal), side);
   return h("div.stack", checks.element, top, columns);
 }
 
@@ -82,7 +82,7 @@ function retract({ id, seen }) {
   });
 }
 
-function shapedCard(id, signal) {
+function shapedCard(id, entry, signal) {
   const list = h("ol.list");
   const footer = h("footer.soft", "Recomputing decisions…");
 
@@ -95,7 +95,7 @@ function shapedCard(id, signal) {
       turn < 25 && page.next !== null && list.childElementCount < enough;
       turn += 1
     ) {
-      page = await get("case/decisions", { id, cursor: page.next }, signal);
+      page = await get("case/decisions", { id, entry, cursor: page.next }, signal);
       list.append(...page.items.map(decisionRow));
     }
     const onclick = ({ currentTarget }) => {

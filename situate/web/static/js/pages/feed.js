@@ -18,7 +18,7 @@ const KEPT = 200;
 const PATIENCE = 15_000;
 
 /** The controls change `filters` in place, and then call `onFilter`. */
-export async function feedCard(filters, onFilter, signal) {
+export async function feedCard(filters, withHistory, onFilter, signal) {
   const list = h("ol.list", { "aria-label": "Decisions" });
   const nothing = h("div");
   const state = h("span.pulse.soft");
@@ -28,7 +28,7 @@ export async function feedCard(filters, onFilter, signal) {
   let [paused, connected, loading] = [false, false, new AbortController()];
   let [arrived, cursor] = [[], null];
   // One imported log would push everything current off the feed.
-  const past = h("input", { type: "checkbox", onchange: () => filter({}) });
+  const past = h("input", { type: "checkbox", checked: withHistory, onchange: () => filter({}) });
   const levels = priorityChoice(filters, "Newest first");
   const wanted = () => ({ ...filters, history: past.checked });
 
@@ -95,7 +95,13 @@ export async function feedCard(filters, onFilter, signal) {
       drawState();
     };
     const onOpen = () => setConnected(true);
-    follow({ after: page.latest, filters: wanted(), signal: mine, onOpen, onDecisions: arrive }).then(() => {
+    follow({
+      after: page.latest,
+      filters: wanted(),
+      signal: mine,
+      onOpen,
+      onDecisions: arrive,
+    }).then(() => {
       setConnected(false);
       // Start from the store again, since a failover may have taken away rows that are on show.
       reloadSoon(mine);
@@ -139,7 +145,11 @@ export async function feedCard(filters, onFilter, signal) {
 
   function filter(change) {
     Object.assign(filters, change);
-    history.replaceState(null, "", `#/live${query(filters)}`);
+    history.replaceState(
+      null,
+      "",
+      `#/live${query({ ...filters, history: past.checked ? 1 : "" })}`,
+    );
     // The rows on show answer the old filter, so they go even if no new ones can be had.
     fill(list);
     fill(nothing, empty(null, "Not loaded yet."));
@@ -151,10 +161,7 @@ export async function feedCard(filters, onFilter, signal) {
   // A browser gives a server six connections, so a tab that nobody sees hands its own back.
   const onVisibility = () => (document.hidden ? loading.abort() : paused || setPaused(false));
   document.addEventListener("visibilitychange", onVisibility, { signal });
-  bindKeys(
-    { j: () => step(list, 1), k: () => step(list, -1), p: togglePause },
-    signal,
-  );
+  bindKeys({ j: () => step(list, 1), k: () => step(list, -1), p: togglePause }, signal);
   await reload();
   const path = assetInput(
     {
@@ -168,7 +175,14 @@ export async function feedCard(filters, onFilter, signal) {
   keepFresh(path.recheck, () => {}, signal);
   for (const select of [levels.filter, levels.order]) select.onchange = () => filter(levels.read());
   const controls = [filterControls(filters, path.input, filter), levels.filter, levels.order];
-  const header = h("header.filters", controls, h("label.choice", past, "History"), state, pause, path.advice);
+  const header = h(
+    "header.filters",
+    controls,
+    h("label.choice", past, "History"),
+    state,
+    pause,
+    path.advice,
+  );
   return h("section.card", { "aria-label": "Feed" }, header, list, nothing, older);
 }
 

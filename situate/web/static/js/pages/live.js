@@ -13,11 +13,11 @@ import { keepFresh } from "../timing.js";
 import { feedCard } from "./feed.js";
 import { heldCard } from "./held.js";
 
-export async function livePage({ action, asset, mode, priority, sort }, signal) {
+export async function livePage({ action, asset, mode, priority, sort, history }, signal) {
   const known = Object.hasOwn(ACTIONS, action) ? action : "";
   const filters = { action: known, asset, mode, priority, sort };
   const [feed, held, inForce, sources] = await Promise.all([
-    feedCard(filters, () => held.refilter(), signal),
+    feedCard(filters, Boolean(history), () => held.refilter(), signal),
     heldCard(filters, signal),
     modesInForce(signal),
     sourcesCard(signal),
@@ -40,13 +40,14 @@ export async function modesInForce(signal) {
 }
 
 function inForceCard({ items, next }) {
-  const rows = items.map(({ scope, mode, by, end, only }) =>
+  const rows = items.map(({ scope, mode, by, end, only, instead }) =>
     h(
       "li.row.apart",
       h(
         "div",
         h("strong", scopeName(scope)),
         h("p.soft", dotted(onlyFor(only), end ? `ends ${fromNow(end)}` : "no end set", by)),
+        instead && h("p.soft", h("strong", `For now it is in ${instead} instead.`)),
       ),
       modeBadge(mode),
     ),

@@ -4,12 +4,18 @@ import { get } from "../api.js";
 import { card, empty, h, heading, refill } from "../dom.js";
 import { dotted, fromNow, scopeName, time } from "../format.js";
 import { bindKeys } from "../keys.js";
+import { windowLines } from "../modes/repeat.js";
 import { signalsCard } from "../modes/signals.js";
 import { adviceNotes } from "../parts/advice.js";
 import { modeBadge } from "../parts/badges.js";
-import { cancelMode, endMode, moveEnd, switchMode } from "../parts/mode-dialogs.js";
-import { skipOccurrence, stopRepeating } from "../parts/mode-dialogs.js";
-import { windowLines } from "../modes/repeat.js";
+import {
+  cancelMode,
+  endMode,
+  moveEnd,
+  skipOccurrence,
+  stopRepeating,
+  switchMode,
+} from "../parts/mode-dialogs.js";
 import { may } from "../session.js";
 import { keepFresh } from "../timing.js";
 import { treeCard } from "./tree.js";
@@ -68,7 +74,10 @@ function changeRow(change) {
     planned: `starts ${fromNow(change.time)}`,
     in_force: end && `ends ${fromNow(end)}`,
   };
-  const period = [time(change.time), end ? [" to ", time(end)] : ", no end set"];
+  const neverRan = end && new Date(end) <= new Date(change.time);
+  const period = neverRan
+    ? ["Stopped before its start, ", time(change.time)]
+    : [time(change.time), end ? [" to ", time(end)] : ", no end set"];
   return h(
     "li.change",
     // A row that looks the same is not redrawn, but its buttons must name the latest state.
@@ -77,7 +86,14 @@ function changeRow(change) {
     modeBadge(mode),
     h(
       "div",
-      h("p", dotted(period, soon[state])),
+      h(
+        "p",
+        dotted(
+          period,
+          soon[state],
+          change.instead && h("strong", `${change.instead} decides for now`),
+        ),
+      ),
       windowLines(change),
       h("p.soft", dotted(by && `set by ${by}`, reason)),
       change.rule && h("p.soft", `Rule: ${change.rule}`),
@@ -107,7 +123,10 @@ function buttons(change) {
   return [
     change.state !== "ended" && button(change.end ? "Extend" : "Set end", moveEnd),
     change.state === "in_force" && button("End", endMode),
-    change.recurs?.next.length > 0 && [button("Skip", skipOccurrence), button("Stop", stopRepeating)],
+    change.recurs?.next.length > 0 && [
+      button("Skip", skipOccurrence),
+      button("Stop", stopRepeating),
+    ],
     button(change.recurs ? "Cancel all" : "Cancel", cancelMode),
   ];
 }

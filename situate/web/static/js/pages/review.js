@@ -1,7 +1,7 @@
 // The review queue: one report at a time, one key for each label, and undo.
 
-import { get, post, query } from "../api.js";
-import { card, empty, fill, h, heading, refill } from "../dom.js";
+import { get, query } from "../api.js";
+import { card, empty, fill, h, heading, isTyping, refill } from "../dom.js";
 import { auditLink, confidence, count, dotted } from "../format.js";
 import { bindKeys } from "../keys.js";
 import { undoing } from "../kinds/ending.js";
@@ -17,6 +17,7 @@ import { overtaken, Queue } from "../review/queue.js";
 import { isUnsaved, watchSaving } from "../review/saving.js";
 import { may } from "../session.js";
 import { keepFresh } from "../timing.js";
+import { ask } from "../writes.js";
 import { missRateCard } from "./miss-rate.js";
 import { reviewCard } from "./review-card.js";
 
@@ -39,7 +40,11 @@ export async function reviewPage({ priority, sort }, signal) {
     const listed = item === drawn ? alike.filter(isStillQueued) : item && queue.alike(item);
     if (!item) fill(current, allDone(priority));
     else if (item !== drawn || listed.length !== alike.length) {
-      const actions = { answer: (label, all) => answer(all ? listed : [item], label), pass, always };
+      const actions = {
+        answer: (label, all) => answer(all ? listed : [item], label),
+        pass,
+        always,
+      };
       fill(current, reviewCard(item, listed, labels, actions, notes));
     }
     [drawn, alike] = [item, listed ?? []];
@@ -66,7 +71,9 @@ export async function reviewPage({ priority, sort }, signal) {
     history.push(given);
     queue.answered(group);
     draw();
-    const results = await given.saved.catch((error) => group.map(() => ({ problem: error.message })));
+    const results = await given.saved.catch((error) =>
+      group.map(() => ({ problem: error.message })),
+    );
     const outcomes = group.map((item, index) => ({ ...results[index], item }));
     const clashes = outcomes.filter(({ status }) => status === "conflict");
     const failures = outcomes.filter(({ status, problem }) => problem && status !== "conflict");
@@ -76,7 +83,10 @@ export async function reviewPage({ priority, sort }, signal) {
     else if (history.includes(given)) history.splice(history.indexOf(given), 1);
     tellOf(signal.aborted ? [...failures, ...clashes] : failures, label);
     if (!given.undone) queue.putNext(failures.map(({ item }) => item));
-    if (clashes.length) queue.show(clashes.map((one) => overtaken(one.item, one, label)));
+    const again = clashes.map((one) => overtaken(one.item, one, label));
+    // A card that someone is writing on is not taken from under them.
+    if (again.length && isTyping()) queue.putNext(again);
+    else if (again.length) queue.show(again);
     draw();
   }
 
@@ -121,7 +131,7 @@ export async function reviewPage({ priority, sort }, signal) {
   }
 
   function merge({ lists, item, state, isCurrent }) {
-    const drawMore = () => post("spot-checks").then(reload, toastFailure);
+    const drawMore = () => ask("spot-checks").then(reload, toastFailure);
     refill(missRate, missRateCard(lists.miss_rate, lists.spot_checks.length, drawMore));
     // Lists that were read while an answer was being saved may be from before it or after it.
     if (loaded && !isCurrent()) return;
@@ -137,7 +147,8 @@ export async function reviewPage({ priority, sort }, signal) {
   // A card that has changed under its reader takes no digit, so it cannot be labelled unread.
   const byKey = (label, all) => drawn && !drawn.was && answer(all ? alike : [drawn], label);
   if (may("operate")) {
-    await post("spot-checks");
+    // The queue must show even if no spot checks can be drawn.
+    await ask("spot-checks").catch(toastFailure);
     bindLabelKeys(labels, byKey, signal);
     bindKeys({ w: () => always() }, signal);
   }

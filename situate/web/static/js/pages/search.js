@@ -3,8 +3,16 @@
 import { noteRow } from "../alarms/past.js";
 import { get, query } from "../api.js";
 import { anyOf, card, empty, field, fill, h, heading, options } from "../dom.js";
-import { auditLink, caseLink, count, dotted, episodeLink } from "../format.js";
-import { fromInput, inputTime, time } from "../format.js";
+import {
+  auditLink,
+  caseLink,
+  count,
+  dotted,
+  episodeLink,
+  fromInput,
+  inputTime,
+  time,
+} from "../format.js";
 import { assetInput } from "../parts/asset-input.js";
 import { labelBadge, modeBadge, note } from "../parts/badges.js";
 import { factBars } from "../parts/bars.js";
@@ -206,11 +214,11 @@ function hitList(hits) {
   return h("ol.list", rows);
 }
 
-/** A note has no mode or label, and the feed is the list of the newest incidents. */
+/** A note has no label and may help in any mode, and the feed is the list of the newest incidents. */
 async function newest(type, filters, signal) {
   if (type === "incident") return h("div.card", empty(null, "Say what to search for."));
-  const { asset, since, until: before, mode, label } = filters;
-  const wantsNotes = type === "note" || !(type || mode || label);
+  const { asset, since, until: before, label } = filters;
+  const wantsNotes = type === "note" || !(type || label);
   const [past, cases] = await Promise.all([
     wantsNotes && get("history", { asset, before, limit: type ? 100 : 5 }, signal),
     type !== "note" && casesCard(filters, signal),

@@ -1,6 +1,6 @@
 // Asks for a token, on a server that has them.
 
-import { strayCharacter } from "../api.js";
+import { signIn, strayCharacter } from "../api.js";
 import { field, fill, h } from "../dom.js";
 import { loadSession } from "../session.js";
 
@@ -17,12 +17,12 @@ export function signInPage() {
       fill(failure, `No token has the character ${stray} in it. Paste the token alone.`);
       return;
     }
-    localStorage.setItem("situate.token", secret);
+    signIn(secret);
     try {
       await loadSession();
       location.reload();
     } catch (error) {
-      localStorage.removeItem("situate.token");
+      signIn(null);
       fill(failure, error.status === 401 ? "That token is not known here." : error.message);
     }
   }

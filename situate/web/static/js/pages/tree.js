@@ -51,11 +51,12 @@ export async function treeCard(signal) {
 
   async function load() {
     const [inForce, planned] = await Promise.all([
-      get("modes", { state: "in_force", limit: NEXT_FEW }, signal),
+      get("modes", { state: "in_force", limit: 1000 }, signal),
       get("modes", { state: "planned", limit: 1000 }, signal),
     ]);
     const hours =
-      chosenHours || fittingRange([...inForce.items, ...planned.items.slice(0, NEXT_FEW)]);
+      chosenHours ||
+      fittingRange([...inForce.items.slice(0, NEXT_FEW), ...planned.items.slice(0, NEXT_FEW)]);
     const middle = now().getTime();
     const [since, until] = [-hours, hours].map((by) =>
       new Date(middle + by * 3_600_000).toISOString(),
@@ -63,7 +64,11 @@ export async function treeCard(signal) {
     const branch = await loadBranch("", { since, until });
     firstVisit = false;
     const period = [Date.parse(since), Date.parse(until)];
-    return { root: { ...branch.scope, branch }, period, plans: planned.items };
+    return {
+      root: { ...branch.scope, branch },
+      period,
+      plans: [...inForce.items.filter(({ kinds }) => kinds), ...planned.items],
+    };
   }
 
   function open(path, pages) {
@@ -127,7 +132,7 @@ function origin({ path, change }) {
   return dotted(change.by, change.end ? `until ${shortTime(change.end)}` : "no end set");
 }
 
-/** The soonest change planned at this path, or at one below it that has no row on show. */
+/** A running window for some alarms, or else the soonest change planned, at this path, or at one below it that has no row on show. */
 function nextPlan({ path, branch }, plans) {
   const covers = (scope, below) => !scope || `${below}/`.startsWith(`${scope}/`);
   const hasRow = (scope) => branch?.items.some((child) => covers(child.path, scope));
@@ -135,7 +140,11 @@ function nextPlan({ path, branch }, plans) {
   if (!first) return null;
   const below = first.scope.slice(path.length).replace(/^\//, "");
   const mode = first.kinds ? `${first.mode} for some alarms` : first.mode;
-  const what = `${mode} planned${below && ` on ${below}`} from ${shortTime(first.time)}`;
+  const [verb, when] =
+    first.state === "planned"
+      ? [" planned", `from ${shortTime(first.time)}`]
+      : ["", `until ${shortTime(first.end)}`];
+  const what = `${mode}${verb}${below && ` on ${below}`} ${when}`;
   return h("p", h("strong", what), others.length > 0 && `, and ${others.length} more`);
 }
 

@@ -22,17 +22,22 @@ export function adviceNotes(signal) {
   return notes;
 }
 
-async function endForgotten(id) {
+/** Advice about one part of a wider change must not end it for the rest. */
+async function endForgotten(id, scope) {
   const [change] = (await get("modes", { id, state: "in_force" })).items;
   if (!change) throw new Error("That mode change is no longer in force.");
-  endMode(change);
+  if (change.scope === scope) endMode(change);
+  else switchMode({ scope, mode: session.default_mode, from: change.mode, end: change.end });
 }
 
 function adviceNote({ scope, declared, likely, change, message, words }) {
   // A switch to the default mode would be a hold, which later shutdowns above it would skip.
   const [text, onclick] =
     change && likely === session.default_mode
-      ? [`End ${declared}…`, () => endForgotten(change).catch(toastFailure)]
+      ? [
+          `End ${declared}${scope && ` on ${scope}`}…`,
+          () => endForgotten(change, scope).catch(toastFailure),
+        ]
       : [`Switch to ${likely}…`, () => switchMode({ scope, mode: likely })];
   return note(
     [

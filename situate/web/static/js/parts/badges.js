@@ -17,16 +17,16 @@ export function prospectBadge(action, when = "") {
   return h(`span.action.prospect.${action}`, icon(action), `${ACTIONS[action]} ${when}`.trim());
 }
 
-/** A mode's colour. The default mode has none. */
+/** A mode's colour comes from its name alone, so it never changes. The default mode has none. */
 export function tone(mode) {
   if (mode === session.default_mode) return "var(--soft)";
-  const others = session.modes.filter((name) => name !== session.default_mode);
-  return `var(--tone-${(others.indexOf(mode) + TONES) % TONES})`;
+  const hash = [...mode].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 9973, 0);
+  return `var(--tone-${hash % TONES})`;
 }
 
 export function modeBadge(mode, mixture) {
   const share = mixture ? ` ${percent(mixture[mode])}` : "";
-  return h("span.mode", { "--tone": tone(mode) }, mode + share);
+  return h("span.mode", { "--tone": tone(mode), title: mode }, mode + share);
 }
 
 export const labelBadge = (label) => h("span.label", label ?? "no label");

@@ -31,8 +31,10 @@ export function openDialog({ title, body, verb, submit }) {
     if (opener) document.querySelector(`[data-key="${CSS.escape(opener)}"]`)?.focus();
   }
 
+  // Enter, held down, must not confirm what the first press was refused.
+  const onkeydown = (event) => event.repeat && event.key === "Enter" && event.preventDefault();
   const footer = h("footer.row", dismiss, confirm);
-  const form = h("form.stack", { onsubmit }, h("h2", title), body, failure, footer);
+  const form = h("form.stack", { onsubmit, onkeydown }, h("h2", title), body, failure, footer);
   const dialog = h("dialog", { "aria-label": title, onclose }, form);
   document.body.append(dialog);
   dialog.showModal();

@@ -2,7 +2,7 @@
 
 import { query } from "../api.js";
 import { card, h } from "../dom.js";
-import { dotted, time } from "../format.js";
+import { defectLink, dotted, time } from "../format.js";
 
 /** The address of one version of a case, which stays the same when the case is corrected. */
 export const versionLink = ({ id, entry }) => `#/case${query({ id, entry })}`;
@@ -17,6 +17,8 @@ const ACTS = {
     until && [" until ", time(until)],
   ],
   retract_ruling: () => "Ended the ruling",
+  defect: ({ id }) => h("a", { href: defectLink(id) }, "Recorded a defect"),
+  repair: () => "Closed the defect",
   retract_case: () => "Retracted the case",
 };
 

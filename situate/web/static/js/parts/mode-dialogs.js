@@ -10,7 +10,7 @@ import { now, session, stamp } from "../session.js";
 const NEW = "\n"; // No mode has this name.
 const isFuture = (time) => time !== undefined && new Date(time) > now();
 
-export function switchMode({ scope = "", mode, from } = {}) {
+export function switchMode({ scope = "", mode, from, end } = {}) {
   const modes = session.modes.map((name) => [name, name]);
   const choices = options([["", "Choose…"], ...modes, [NEW, "A new mode…"]], mode);
   const where = h("input", { value: scope, placeholder: "All assets" });
@@ -24,11 +24,12 @@ export function switchMode({ scope = "", mode, from } = {}) {
   const which = h("select", { required: true, autofocus: true, oninput }, choices);
   const start = timeInput();
   const begins = () => (start.validity.valid ? (typedTime(start) ?? stamp()) : undefined);
-  const until = endInput({ title: "Lasts", base: begins });
+  const until = endInput({ title: "Lasts", base: begins, end, byTheClock: () => repeat.isOn() });
   start.addEventListener("input", until.draw);
   naming.hidden = true;
   const [repeat, only] = [repeatInput(), kindPicker()];
   const requireTimes = () => {
+    until.draw();
     start.required = repeat.isOn();
     until.input.required = repeat.isOn() || only.isOn();
   };
@@ -72,11 +73,13 @@ const about = (change) => (change.recurs ? `this occurrence of ${whole(change)}`
 const editing = (change) => ({ change: change.id, seen: change.seen });
 
 export function moveEnd(change) {
+  const zone = change.timezone ?? change.recurs?.timezone ?? undefined;
   const until = endInput({
     title: change.end ? "Longer by" : "Ends in",
     base: () => change.end ?? (isFuture(change.time) ? change.time : stamp()),
     end: change.end,
     required: true,
+    zone,
   });
   const check = () => {
     if (new Date(until.value()) <= new Date(change.time))
@@ -86,7 +89,10 @@ export function moveEnd(change) {
   eventDialog({
     title: `${change.end ? "Extend" : "Set an end to"} ${about(change)}`,
     verb: "Save",
-    inputs: [field("Until", until.input, "An earlier time shortens it."), until.lengths],
+    inputs: [
+      field("Until", until.input, `${zone ? `In ${zone}. ` : ""}An earlier time shortens it.`),
+      until.lengths,
+    ],
     build: () => ({ type: "amend", ...editing(change), until: until.value() }),
     suppose: (event) =>
       isFuture(event.until) && !isFuture(change.time)
@@ -105,11 +111,22 @@ export function endMode(change) {
 
 export function skipOccurrence(change) {
   const which = h("select", options(change.recurs.next.map(({ id, local }) => [id, local])));
+  const later = h("input", {
+    type: "date",
+    oninput: () => (which.disabled = Boolean(later.value)),
+  });
+  // An occurrence's id ends in its local date and time.
+  const chosen = () =>
+    later.value ? which.value.replace(/\d{4}-\d\d-\d\d(?=T[\d:]+$)/, later.value) : which.value;
   eventDialog({
     title: `Skip an occurrence of ${whole(change)}`,
     verb: "Skip it",
-    inputs: field("Occurrence", which, "The others stay as they are."),
-    build: () => ({ type: "retract", ...editing(change), change: which.value }),
+    inputs: h(
+      "div.fields",
+      field("Occurrence", which, "The others stay as they are."),
+      field("Or the one on", later, "For any later day."),
+    ),
+    build: () => ({ type: "retract", ...editing(change), change: chosen() }),
   });
 }
 

@@ -1,10 +1,11 @@
 // Whether an ongoing incident is still open, and the button that clears it.
 
-import { get, query, send } from "../api.js";
+import { get, query } from "../api.js";
 import { h, refill } from "../dom.js";
 import { shortTime, time } from "../format.js";
 import { may, stamp, userName } from "../session.js";
 import { changed, keepFresh } from "../timing.js";
+import { send } from "../writes.js";
 import { openDialog } from "./dialog.js";
 import { alarmBlock, alarmWords } from "./naming.js";
 import { noteBox } from "./note-box.js";

@@ -1,8 +1,11 @@
 // What checking the stored rows found, and a ledger entry's inclusion proof.
 
+import { get } from "../api.js";
 import { facts, h, refill } from "../dom.js";
 import { count } from "../format.js";
 import { icon } from "../icons.js";
+import { openDialog } from "./dialog.js";
+import { toastFailure } from "./toast.js";
 
 const DAMAGED = 424;
 
@@ -22,7 +25,12 @@ export function findings() {
         "ul",
         [...problems].map((problem) => h("li", `${problem[0].toUpperCase()}${problem.slice(1)}.`)),
       ),
-      h("p", "Do not rely on this page. Run ", h("code", "situate verify"), " for the whole store."),
+      h(
+        "p",
+        "Do not rely on this page. Run ",
+        h("code", "situate verify"),
+        " for the whole store.",
+      ),
     );
   }
 
@@ -84,4 +92,22 @@ export function ledgerFacts({ size, root }) {
     ["Ledger size", size.toLocaleString()],
     ["Root", h("code", root)],
   ]);
+}
+
+/** Shows that ledger entries, each `[what, entry]`, are in the ledger as it stands. */
+export async function showProofs(entries, id = null) {
+  const ledger = await get("ledger");
+  const prove = async ([what, index]) =>
+    proofDetails(what, await get("proofs/inclusion", { index, size: ledger.size }));
+  const body = [
+    id && h("p", h("code", id)),
+    await Promise.all(entries.map(prove)),
+    ledgerFacts(ledger),
+  ];
+  openDialog({ title: "Proof", body });
+}
+
+export function proofButton(what, entry) {
+  const onclick = () => showProofs([[what, entry]]).catch(toastFailure);
+  return h("button.link", { onclick, "data-key": `proof ${entry}` }, "Proof");
 }

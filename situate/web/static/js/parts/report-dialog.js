@@ -1,9 +1,9 @@
 // Reports an incident by hand.
 
-import { send } from "../api.js";
 import { field, h } from "../dom.js";
 import { stamp } from "../session.js";
 import { changed } from "../timing.js";
+import { send } from "../writes.js";
 import { assetInput } from "./asset-input.js";
 import { ACTIONS } from "./badges.js";
 import { openDialog } from "./dialog.js";

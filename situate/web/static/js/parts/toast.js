@@ -39,9 +39,10 @@ export function toastUndo(text, undo) {
   fade(element, 15);
 }
 
-/** Something that was saved, but that its author may not expect. */
-export function toastNote(text) {
-  fade(show("noted", text, dismiss()), 60);
+/** Something that its reader may not expect. One that `stays` waits to be dismissed. */
+export function toastNote(text, stays = false) {
+  const element = show("noted", text, dismiss());
+  if (!stays) fade(element, 60);
   for (const old of ofKind("noted").slice(0, -MOST_NOTES)) old.remove();
 }
 

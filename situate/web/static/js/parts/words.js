@@ -5,7 +5,10 @@ const REASONS = {
   conflict: ["id used twice", "Its id was already used by an incident with other content."],
   redacted: ["words erased", "Its words were erased, so nothing can show that it is harmless."],
   rule: ["never quiet", "A site rule says that such a report never goes quiet."],
-  novel: ["unfamiliar wording", "Part of its text or fields is unlike the quiet cases of this mode."],
+  novel: [
+    "unfamiliar wording",
+    "Part of its text or fields is unlike the quiet cases of this mode.",
+  ],
   warning_word: [
     "warning word",
     "It has a word that is found only in cases that needed attention.",
@@ -24,12 +27,13 @@ export const CAUSES = {
 /** Why a decision is up for review, or that a person's word decided it, in a few words. */
 export function briefReason({ reason, label }) {
   if (reason === "ruling") return `ruled “${label}”`;
-  return reason === "shelved" ? "shelved" : REASONS[reason]?.[0];
+  return { shelved: "shelved", defect: "under a defect" }[reason] ?? REASONS[reason]?.[0];
 }
 
 export function fullReason({ action, reason, cause, label, mode }) {
   if (cause === "label") return `It was quiet and still open when it was labelled “${label}”.`;
   if (reason === "shelved") return "This alarm is shelved.";
+  if (reason === "defect") return "This alarm is broken, and has a defect open.";
   if (reason === "ruling") return `A ruling gives this alarm the label “${label}”.`;
   const like = `In ${mode}, reports like this were labelled “${label}”`;
   if (action === "alert") return `${like}.`;

@@ -14,20 +14,26 @@ export function mislabelledCard(signal) {
   const draw = ({ items }) => refill(holder, items.length > 0 && listCard(items));
   const load = () => get("mislabelled", {}, signal);
   keepFresh(load, draw, signal, SECONDS_BETWEEN_LOOKS).catch((error) =>
-    refill(holder, h("p.soft", `The cases could not be checked for wrong labels. ${error.message}`)),
+    refill(
+      holder,
+      h("p.soft", `The cases could not be checked for wrong labels. ${error.message}`),
+    ),
   );
   return holder;
 }
 
 function listCard(items) {
-  const rows = items.slice(0, LISTED).map(({ id, text, mode, label, looks_like, silence_cost, of }) =>
-    h(
-      "li.stack.tight",
-      h("a.clamp", { href: `#/case${query({ id })}`, "data-key": id }, text),
-      h("span.soft", dotted(mode, `“${label}”, but looks like “${looks_like}”`)),
-      silence_cost > 0 && h("span", `Keeps ${silence_cost} of ${of} quiet cases from going quiet.`),
-    ),
-  );
+  const rows = items
+    .slice(0, LISTED)
+    .map(({ id, text, mode, label, looks_like, silence_cost, of }) =>
+      h(
+        "li.stack.tight",
+        h("a.clamp", { href: `#/case${query({ id })}`, "data-key": id }, text),
+        h("span.soft", dotted(mode, `“${label}”, but looks like “${looks_like}”`)),
+        silence_cost > 0 &&
+          h("span", `Keeps ${silence_cost} of ${of} quiet cases from going quiet.`),
+      ),
+    );
   const more = items.length - LISTED;
   const rest = more > 0 && h("li.soft", `${count(more, "more case")}: situate status --json`);
   const about = "Open one to check it, and retract it only if its label is wrong.";

@@ -17,8 +17,8 @@ export function overtaken(item, { seen, decision, answers }, refused = item.refu
     answers,
     refused,
     group: null,
-    // A spot check is of the decision that was drawn, whatever came after it.
-    decision: item.spot_check ? item.decision : decision,
+    // A spot check is of the decision that was drawn, unless that was in a mode that never applied.
+    decision: item.spot_check && decision.cause !== "late_mode" ? item.decision : decision,
     latest_mode: decision.mode,
     was: item.was ?? item.decision,
   };

@@ -5,6 +5,7 @@ import { auditLink } from "../format.js";
 import { withName } from "../frame.js";
 import { icon } from "../icons.js";
 import { formFor } from "../kinds/form.js";
+import { guidanceForm } from "../kinds/guidance.js";
 import { toastFailure } from "../parts/toast.js";
 import { may, userName } from "../session.js";
 import { acknowledge } from "./acknowledging.js";
@@ -23,12 +24,14 @@ const DEEDS = {
   note: ["Add a note…", () => true, noteForm],
   shelve: ["Shelve…", () => true, (alarm) => formFor(alarm, { deed: "shelve" })],
   rule: ["Rule…", () => true, (alarm) => formFor(alarm, { deed: "rule" })],
+  broken: ["Broken…", () => true, (alarm) => formFor(alarm, { deed: "broken" })],
+  guidance: ["Guidance…", () => true, guidanceForm],
   clear: ["Clear…", (alarm) => alarm.open, clearForm],
   over: ["Take over", isTheirs, take],
   release: ["Give back", isTheirs, giveBack],
 };
 const FIRST = ["ack", "undo"];
-export const DEED_KEYS = { a: "ack", u: "undo", n: "note", s: "shelve", w: "rule" };
+export const DEED_KEYS = { a: "ack", u: "undo", n: "note", s: "shelve", w: "rule", b: "broken" };
 
 const isOffered = (deed, alarm) => may("operate") && Boolean(DEEDS[deed][1](alarm));
 
