@@ -232,7 +232,7 @@ def operations() -> Dashboard:
             "Upsets' rebuild time",
             "The mean time to build one mode's prototypes from the diagnoses.",
             "sum(situate_upset_rebuild_seconds_sum)"
-" / (sum(situate_upset_rebuild_seconds_count) > 0)",
+            " / (sum(situate_upset_rebuild_seconds_count) > 0)",
             "s",
         ),
         number(

@@ -91,6 +91,7 @@ def _by_cases(question: Question, model: Model | None) -> Suggested | None:
 
 def _unit_vectors(texts: list[str]) -> Sparse:
     bundles = LexicalEncoder().encode([PlainReport(text, {}) for text in texts])
-    vectors = Sparse(bundles.members.astype(np.float64) @ bundles.codes)
+    vectors = (bundles.members.astype(np.float64) @ bundles.codes).tocsr()
     lengths = np.sqrt(vectors.multiply(vectors).sum(axis=1))
-    return Sparse(vectors.multiply(1 / np.maximum(lengths, 1e-9)[:, None]))
+    unit: Sparse = vectors.multiply(1 / np.maximum(lengths, 1e-9)[:, None]).tocsr()
+    return unit

@@ -26,7 +26,7 @@ class Watch:
     worsened: bool = False
     all_clears: int = 0
     said_clear: bool = False
-    """Whether the last word on it was an all-clear."""
+    """Whether it has had its all-clear, or is to get none."""
 
 
 @dataclass
@@ -75,11 +75,11 @@ class Inbox:
         if (earlier := self._cleared.get(kind)) and (earlier == number or episode.open):
             del self._cleared[kind]
             if earlier != number:
-                watched[earlier].woken = None
+                watched[earlier].said_clear = True
                 self.notice(self.episodes[earlier])
         if self._has_cleared(episode):
             if kind in self._open:
-                watched[number].woken = None
+                watched[number].said_clear = True
             else:
                 self._cleared[kind] = max(number, self._cleared.get(kind, 0))
         if wake := self._wake(episode):

@@ -15,7 +15,7 @@ from store.db.scratch import scratch_folder
 # SQLite keeps these beside a store, and takes any file with such a name for its own.
 _BESIDE_A_STORE = re.compile(r"-(wal|shm|journal)$")
 _REPORT = re.compile(
-    rb'\s*<!doctype html>.*<title>Situate |{"time":"[^"]+","title":"(ALERT|REVIEW|NOW) ', re.DOTALL
+    rb'\s*<!doctype html>.*<title>Situate |{"time":"[^"]+","title":".*","body":"', re.DOTALL
 )
 
 

@@ -26,6 +26,7 @@ class Note(LastNote):
     kind: str | None
     key: str | None = Field(description="That of its kind.")
     incident: str | None
+    guidance: bool
     about: str | None = Field(description="The words of the alarm or the fault.")
 
 

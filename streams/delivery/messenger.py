@@ -150,10 +150,11 @@ class Messenger(Duty):
         )
         if not memory.digested or memory.digested > now:
             inbox.pass_digest(now)
-        for episode in sorted(numbered_episodes(connection, memory.watched)):
-            inbox.notice(set_back(episode, now))
+        # News comes first, since an episode that is over and has none is forgotten.
         for news, episode in waiting:
             inbox.hear(news._replace(time=min(news.time, now)), set_back(episode, now))
+        for episode in sorted(numbered_episodes(connection, memory.watched)):
+            inbox.notice(set_back(episode, now))
         rulebook = self._rulings.catch_up(connection, Head.load(connection)).rulebook
         inbox.hear_of_overdue(overdue_defects(connection, rulebook, now))
         if self._is_stopping:

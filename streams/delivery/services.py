@@ -3,11 +3,14 @@
 import json
 import logging
 import re
+from typing import Any
 from urllib.parse import parse_qs
 
 from apprise import Apprise, AppriseAsset, NotifyFormat, NotifyType
 from apprise.conversion import convert_between
 from apprise.plugins.ntfy import NotifyNtfy, NtfyMode
+from apprise.plugins.slack import NotifySlack
+from apprise.plugins.workflows import NotifyWorkflows
 
 from agent.episodes.episode import Rank
 from agent.errors import SituateError
@@ -15,6 +18,7 @@ from agent.messages.writing import OutgoingMessage
 from streams.delivery.channels import Refused, Unreachable
 
 _TIMEOUT_SECONDS = 10
+_LINK = re.compile(r"^https?://\S+$", re.MULTILINE)
 _TITLE_JOINT = 16  # The most that Apprise adds when it puts the title into the body.
 # A phone needs no more than this, and ntfy turns anything longer into an attachment.
 _MOST_BYTES, _MOST_AS_JSON = 4000, 7500
@@ -46,7 +50,7 @@ def _keep_addresses_out_of_logs() -> None:
 
 class AppriseService:
     def __init__(self, name: str, url: str) -> None:
-        self.name = name
+        self.name, self._title = name, ""
         _keep_addresses_out_of_logs()
         # With no overall timeout Apprise sends on the caller's thread, and not in a shared pool
         # that a few hanging services could fill. Each socket still has a timeout.
@@ -65,6 +69,8 @@ class AppriseService:
                 f"{name}: an ntfy address needs a server and a topic, as in "
                 "ntfys://ntfy.example.org/plant. For the public service, the server is ntfy.sh"
             )
+        if isinstance(plugin, NotifySlack):
+            self._give_slack_a_preview(plugin)
         plugin.optional = False  # Otherwise a failure would pass for a success.
         plugin.socket_read_timeout = max(plugin.socket_read_timeout, _TIMEOUT_SECONDS)
         self._plugin, self._apprise = plugin, Apprise(asset=asset)
@@ -96,6 +102,7 @@ class AppriseService:
 
     def send(self, message: OutgoingMessage) -> None:
         said: list[str] = []
+        self._title = message.title
         if not self._apprise.notify(
             self._body(message),
             message.title,
@@ -109,8 +116,21 @@ class AppriseService:
 
     def _body(self, message: OutgoingMessage) -> str:
         """Markdown runs lines together, unless they end in two spaces."""
+        if isinstance(self._plugin, NotifyWorkflows):
+            # A card in Teams breaks a line only at a blank one, and links only what is marked up.
+            return re.sub(r"\n+", "\n\n", _LINK.sub(r"[Open in Situate](\g<0>)", message.body))
         is_markdown = self._format == NotifyFormat.MARKDOWN
         return message.body.replace("\n", "  \n") if is_markdown else message.body
+
+    def _give_slack_a_preview(self, slack: Any) -> None:
+        """A phone shows a message's own `text`, and Apprise puts all the words in an attachment."""
+        post = slack._send
+
+        def with_text(url: str, payload: dict[str, Any], *more: Any, **named: Any) -> Any:
+            preview = {"text": self._title} if "attachments" in payload else {}
+            return post(url, preview | payload, *more, **named)
+
+        slack._send = with_text
 
 
 def _is_meant(ntfy: NotifyNtfy, url: str) -> bool:

@@ -1,4 +1,4 @@
-"""A slow model of episodes and messages. It looks at each minute, and shares no code with them."""
+"""A slow model of episodes and their news. It looks at each minute, and shares no code."""
 
 import random
 from typing import NamedTuple
@@ -59,16 +59,3 @@ def _stuck(episode, back, now):
 
     came_back = episode and episode[0].minute < back and not held_over(back)
     return came_back and all(held_over(minute) for minute in range(back + 1, now + 1))
-
-
-def naive_messages(news, interval=5):
-    messages, waiting = [], []
-    for minute in range(news[-1][0] + interval + 1):
-        waiting += [one for one in news if one[0] == minute]
-        worst = max((rank for *_, rank in waiting), default=0)
-        then, last = messages[-1] if messages else (-interval, [])
-        first_alert = worst == 2 and all(rank == 1 for *_, rank in last)
-        if waiting and (minute - then >= interval or worst == 3 or first_alert):
-            messages.append((minute, waiting))
-            waiting = []
-    return messages

@@ -96,9 +96,7 @@ def read_case(backend: Reading, id: Id, entry: OptionalNumber = None) -> Respons
 
 
 @router.get("/case/decisions", response_model=shapes.Page[shapes.Shaped])
-def list_shaped(
-    backend: Reading, id: Id, entry: Cursor = None, cursor: Cursor = None
-) -> Response:
+def list_shaped(backend: Reading, id: Id, entry: Cursor = None, cursor: Cursor = None) -> Response:
     """Decisions that had this case among the ten that shaped them most, newest first.
 
     Each decision is recomputed, so a page holds what a short time could find, and may be empty.

@@ -29,7 +29,7 @@ _LISTED_OCCURRENCES = 12
 def shown_change(span: Span | None, now: datetime) -> dict[str, Any] | None:
     if span is None:
         return None
-    given = span.change.model_dump(exclude={"type", "until", "seen", "submission"})
+    given = span.change.model_dump(exclude={"type", "until", "seen", "submission", "spares"})
     return given | {"end": span.until, "state": span.state(now)}
 
 
@@ -59,7 +59,10 @@ def list_modes(
         items = [
             (shown_change(span, now) or {})
             | {"state": state or span.state(now), "seen": seen[span.change.scope]}
-            | {"only": named_kinds(connection, span.change), "instead": _instead(timeline, span, now)}
+            | {
+                "only": named_kinds(connection, span.change),
+                "instead": _instead(timeline, span, now),
+            }
             | _edits_and_occurrences(timeline, span.change.id, now)
             for span in shown
         ]

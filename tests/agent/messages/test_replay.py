@@ -3,25 +3,40 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from agent.episodes.episode import Judged, Rank
-from agent.messages.replay import replay
-from tests.support.naive_alarms import naive_messages, naive_news, random_history
+from agent.messages.replay import Replay
+from agent.messages.routes import Route
+from tests.support.naive_alarms import naive_news, random_history
+from tests.support.naive_inbox import history_with_priorities, naive_interruptions
 
 START, MINUTE = datetime(2025, 5, 6, tzinfo=UTC), timedelta(minutes=1)
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_the_replay_sends_what_a_naive_model_does(seed):
+def replayed(raises, priorities=None, **route):
+    steps = []
+    for number, (id, at, kind, rank, until) in enumerate(raises, 1):
+        own = (id, kind, kind, "t", "routine", Rank(rank), until != at)
+        judged = Judged(START + at * MINUTE, number, *own, priority=(priorities or {}).get(kind))
+        steps.append((judged, None if until in (None, at) else START + until * MINUTE))
+    return list(Replay(Route(**route)).of_decisions(steps))
+
+
+def minute(time):
+    return (time - START) / MINUTE
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_people_are_interrupted_when_a_naive_model_says_so(seed):
+    raises, priorities = history_with_priorities(seed)
+    sent = [minute(one.time) for one in replayed(raises, priorities) if one.sort == "news"]
+    assert sent == naive_interruptions(raises, priorities)
+
+
+@pytest.mark.parametrize("patience", [0, 30])
+@pytest.mark.parametrize("seed", range(40))
+def test_all_news_is_sent_once_and_an_alert_within_the_interval(seed, patience):
     raises = random_history(seed)
-    decisions = [
-        Judged(START + at * MINUTE, n, id, kind, "a", "t", "routine", Rank(rank), until != at)
-        for n, (id, at, kind, rank, until) in enumerate(raises, 1)
-    ]
-    clears = {r.id: START + r.until * MINUTE for r in raises if r.until not in (None, r.minute)}
-    sent = [
-        (
-            (time - START) / MINUTE,
-            sorted(((n.time - START) / MINUTE, n.kind, n.sort, n.rank) for n, _ in items),
-        )
-        for time, items in replay((one, clears.get(one.incident)) for one in decisions)
-    ]
-    assert sent == naive_messages(naive_news(raises))
+    sent = [(m, n) for m in replayed(raises, patience=patience * MINUTE) for n in m.news]
+    assert sorted((minute(n.time), n.kind, n.sort, n.rank) for _, n in sent) == naive_news(raises)
+    for message, news in sent:
+        longest = {Rank.NEVER_QUIET: 0, Rank.ALERT: 5}.get(news.rank, 720 if patience else 5)
+        assert message.time - news.time <= longest * MINUTE

@@ -6,8 +6,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agent.episodes.episode import Episode, News, Rank
-from agent.messages.timing import Item, message
-from agent.messages.writing import LastTime, Writer
+from agent.messages.inbox import Inbox, Memory
+from agent.messages.message import Item, UpsetBrief
+from agent.messages.routes import Route
+from agent.messages.writing import Advice, LastTime, Writer
+from agent.naming import AlarmName
 
 START = datetime(2025, 5, 6, 8, 2, tzinfo=UTC)
 NOW, CONSOLE = START + timedelta(minutes=5), "https://console.example/"
@@ -20,12 +23,34 @@ def item(number, asset="east/pump1", text="offline", rank=Rank.ALERT, **more):
     return Item(News(START, "start", number, episode.kind, "i", rank, number), episode)
 
 
-def letter(*items, writer=WRITER, **notes):
-    return writer.message(message(items, None, NOW), lambda *_: notes)
+def letter(*items, writer=WRITER, upset=None, **notes):
+    inbox, advice = Inbox(Route(), Memory()), {k: Advice(None, note) for k, note in notes.items()}
+    for one in items:
+        inbox.hear(*one)
+    upsets = {one.episode.number: upset for one in items if upset}
+    return writer.message(inbox.message(NOW, lambda _: upsets), lambda *_: advice)
 
 
-def test_a_message_has_the_worst_first_by_scope_with_counts_the_mode_notes_and_links():
-    title, body, _ = letter(
+def test_an_upset_is_one_item_and_a_danger_in_it_stands_apart():
+    first = [AlarmName("t21", "144", "pitch fault", "high")]
+    upset = UpsetBrief(
+        "u-1", "t21", START, 12, 64, first, "pitch battery", [START - timedelta(9)], "New battery."
+    )
+    alarms = [item(n, "t21", "stop", Rank.REVIEW, key="144", priority="high") for n in range(1, 13)]
+    title, body, *_ = letter(*alarms, item(13, "t21", "smoke", Rank.NEVER_QUIET), upset=upset)
+    assert title == "ALERT t21: smoke (and 1 more)"
+    assert body.split("\n\n")[1].splitlines() == [
+        'HIGH upset on t21, like "pitch battery"',
+        "Since 10:02 CEST, in routine, 64 alarms of 12 kinds.",
+        "First out: code 144: pitch fault.",
+        'Looks like "pitch battery", as on 27 Apr 2025.',
+        "Last time: New battery.",
+        f"{CONSOLE}#/upset?id=u-1",
+    ]
+
+
+def test_a_message_has_the_worst_first_with_counts_the_mode_notes_and_links():
+    title, body, *_ = letter(
         item(1, "west/fan", "belt slipping", Rank.REVIEW, open=0, last_loud=NOW),
         item(2, raises=123),
         item(3, "east/tank", "level low", expected=True, open=0),
@@ -36,28 +61,24 @@ def test_a_message_has_the_worst_first_by_scope_with_counts_the_mode_notes_and_l
     )
     assert title == "ALERT west/boiler: gas leak (and 4 more)"
     assert body.splitlines() == [
-        "In west:",
-        "ALERT boiler: gas leak",
         "At 10:02 CEST, in routine, still open.",
         f"{CONSOLE}#/alarms/4",
         "",
-        "In east:",
-        "ALERT pump1: offline",
+        "ALERT east/pump1: offline",
         "123 times since 10:02 CEST, in routine, still open.",
         "Last time (ana, 27 Apr 2025): Reset the breaker.",
         f"{CONSOLE}#/alarms/2",
-        "ALERT pump2: offline",
+        "",
+        "ALERT east/pump2: offline",
         "At 10:02 CEST, in routine, still open, bo has it.",
         'For a similar alarm, "pump stopped" (6 May 2025): New seal.',
         f"{CONSOLE}#/alarms/5",
         "",
-        "In west:",
-        "REVIEW fan: belt slipping",
-        "At 10:02 CEST, in routine, now cleared.",
+        "ALARM west/fan: belt slipping",
+        "At 10:02 CEST, in routine, cleared at 10:07 CEST.",
         f"{CONSOLE}#/alarms/1",
         "",
-        "In east:",
-        "NOW EXPECTED tank: level low",
+        "NOW EXPECTED east/tank: level low",
         "At 10:02 CEST.",
         f"{CONSOLE}#/alarms/3",
     ]
@@ -65,9 +86,9 @@ def test_a_message_has_the_worst_first_by_scope_with_counts_the_mode_notes_and_l
 
 def test_a_flood_is_one_summary_that_says_how_many_more_there_are():
     flood = [item(n, rank=Rank.ALERT if n % 100 == 0 else Rank.REVIEW) for n in range(1, 5001)]
-    title, body, _ = letter(*flood, item(5001, text="gas leak", rank=Rank.NEVER_QUIET))
+    title, body, *_ = letter(*flood, item(5001, text="gas leak", rank=Rank.NEVER_QUIET))
     assert title == "ALERT east/pump1: gas leak (and 5,000 more)"
-    assert body.endswith(f"And 4,991 more: 41 alerts, 4,950 reviews.\n{CONSOLE}#/alarms")
+    assert body.endswith(f"4,976 more\n\n{CONSOLE}#/alarms")
 
 
 @given(st.integers(140, 1500), st.integers(1, 30), st.text(min_size=1, max_size=300))
@@ -89,10 +110,12 @@ def test_other_peoples_text_adds_no_line_markup_mention_or_link(text):
     def written(words):
         own = {"mode": words, "acknowledged_by": words, "acknowledged_at": NOW}
         note = LastTime(words, START, words, words)
-        title, body, _ = letter(item(1, f"a{words.replace('/', '')}/b", words, **own), k1=note)
+        title, body, *_ = letter(item(1, f"a{words.replace('/', '')}/b", words, **own), k1=note)
         return f"{title}\n{body}".removesuffix(f"{CONSOLE}#/alarms/1")
 
     shown = written(text)
-    assert len(shown.splitlines()) == len(written("plain").splitlines())
+    # A headline that is too long for the title is given again in full.
+    assert len(shown.splitlines()) - len(written("plain").splitlines()) in (0, 1)
+    assert all(line.startswith(("ALERT ", "At ", "For a similar")) for line in shown.splitlines())
     assert shown.replace("\n", "").isprintable()
     assert not re.search(r"[<>@*`~|\[\]\\]|\b_|_\b|://|=\?|&#?\w+;|#\D", shown)

@@ -12,7 +12,7 @@ from agent.kinds import kind_of
 from agent.modes.timeline import Timeline
 from agent.policy import Policy
 from agent.report.alarms import ALARMS, described
-from agent.report.answers import Answers
+from agent.report.answers import Answers, next_step
 from agent.report.figures import Extent, alarm_figures
 from agent.report.periods import Period, microseconds
 from agent.rulings.rulebook import RecordedRuling, Rulebook
@@ -154,7 +154,11 @@ def test_the_next_step_counts_only_what_is_passed_on_and_has_no_answer():
         ruling("run out", until=at(days=1)),
     ]
     alarms = [*(alarm(MONDAY, text) for text in texts), alarm(MONDAY, "quiet", passed_on=False)]
-    step = figures(alarms, rulings=rulings)["next_step"]
+    frame = pl.DataFrame(alarms).with_columns(mode=pl.lit("routine"), priority=None)
+    frame = frame.with_columns(
+        kind=pl.Series(kind_of("unit1/pump", "T1", one["text"]) for one in alarms)
+    )
+    step = next_step(frame, Answers(Rulebook().after(rulings), at(days=10)), {})
     assert {one["text"] for one in step["kinds"]} == set(texts[2:])
     assert (step["answers"], step["share"]) == (4, 4 / 7)
 

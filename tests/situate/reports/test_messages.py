@@ -14,7 +14,13 @@ def written(*arguments):
 
 def test_the_report_counts_and_writes_what_would_have_been_sent():
     figures, sent = written(events("log.jsonl", *LOG), "--html", "report.html")
-    assert figures == {"total": 2, "worst_day": 2, "worst_at": "2026-03-02"} | {
+    assert figures == {
+        "total": 2,
+        "digests": 0,
+        "median_day": 2,
+        "worst_day": 2,
+        "worst_at": "2026-03-02",
+    } | {
         "episodes": 2,
         "longest_wait_seconds": 120,
     }

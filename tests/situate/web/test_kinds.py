@@ -77,7 +77,7 @@ def test_a_trial_needs_the_operate_role_and_a_ruling(start):
         return api.post("/rulings/trial", json=[event], headers=bearer(role))
 
     assert send("send", ruling(DAMPER)).status_code == 403
-    assert "neither a ruling" in send("operate", incident("a")).json()["detail"]
+    assert "not a ruling" in send("operate", incident("a")).json()["detail"]
     assert "despite needs a reason" in send("operate", ruling(FIRE, despite=["fire"])).text
 
 

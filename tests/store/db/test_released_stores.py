@@ -24,7 +24,16 @@ from tests.support.commands import answer, environment, write_lines
 from tests.support.make_release import record
 from tests.support.releases import RELEASES, unpack
 
-SINCE_THE_LATEST = {"bounds", "surge", "retract_import"}
+SINCE_THE_LATEST = {
+    "bounds",
+    "surge",
+    "retract_import",
+    "defect",
+    "repair",
+    "diagnosis",
+    "retract_diagnosis",
+    "retract_note",
+}
 """The next release's store must have these, and this set is then emptied."""
 
 # It dies with every change made and none committed. The small cache has SQLite write them out.

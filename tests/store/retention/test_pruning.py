@@ -9,7 +9,8 @@ from sqlalchemy.exc import DBAPIError
 
 from agent.errors import SituateError
 from agent.kinds import kind_of
-from agent.messages.routes import Route
+from agent.messages.inbox import Inbox, Memory
+from agent.messages.routes import NEVER, Route
 from store.audit.auditor import Auditor, NotFound
 from store.audit.bundles.checking import verify_bundle
 from store.audit.bundles.writing import write_bundle
@@ -122,7 +123,8 @@ def test_news_that_has_yet_to_reach_someone_keeps_its_incident(store):
     Processor(store, live=True).process(records([incident("news", 1), tick(80)]))
     assert prune(store, at(50))[0].found.kept == {"undelivered": 1}
     with store.transaction() as connection:
-        recipients.advance(connection, "phone", len(rows(store, "news")))
+        end = len(rows(store, "news"))
+        recipients.advance(connection, "phone", end, end, NEVER, Inbox(Route(), Memory()))
     assert prune(store, at(50))[0].dropped["incidents"] == 1
 
 

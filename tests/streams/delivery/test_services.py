@@ -1,9 +1,11 @@
 """Apprise, against a real mail server and an HTTP receiver on loopback."""
 
 import socket
+from contextlib import suppress
 
 import pytest
 from apprise import Apprise
+from apprise.plugins.slack import NotifySlack
 
 from agent.errors import SituateError
 from agent.messages.writing import Writer
@@ -59,14 +61,27 @@ def test_a_flood_arrives_whole_in_one_request(receiver, scheme, path, key):
     written = send(address(receiver, scheme, path), *flood)
     [taken] = receiver.taken
     assert taken[key].endswith(written.body)
-    assert written.body.endswith(f" alerts.\n{CONSOLE}#/alarms")
+    assert written.body.endswith(f" more\n\n{CONSOLE}#/alarms")
     assert not set("<@[") & set(taken[key])
+
+
+def test_slack_gets_the_title_as_the_text_that_a_phone_shows(receiver, monkeypatch):
+    monkeypatch.setattr(NotifySlack, "webhook_url", receiver.url)
+    with suppress(Unreachable):  # Apprise wants Slack's own answer, "ok".
+        send(f"slack://T{'A' * 8}/B{'A' * 8}/{'a' * 24}", item(1))
+    assert receiver.taken[0]["text"] == "ALERT east/pump1: offline"
+
+
+def test_teams_gets_a_link_and_line_breaks_in_its_own_markdown():
+    teams = AppriseService("test", "workflow://localhost:443/abcd/efgh")
+    card = teams._plugin.gen_payload(teams._body(letter(item(1))))["attachments"][0]["content"]
+    assert card["body"][-1]["text"].endswith(f"open.\n\n[Open in Situate]({CONSOLE}#/alarms/1)")
 
 
 def test_a_text_message_has_the_worst_alarm_the_count_and_the_link_in_160_bytes():
     sms = AppriseService("sms", f"twilio://AC{'a' * 32}:{'b' * 32}@15555550100/15555550101")
     flood = (item(n, text="seal spraying oil " * 9) for n in range(1, 41))
-    title, body, _ = letter(*flood, writer=Writer(CONSOLE, fits=sms.fits))
+    title, body, *_ = letter(*flood, writer=Writer(CONSOLE, fits=sms.fits))
     assert len(f"{title}\r\n{body}".encode()) <= 160
     assert title.startswith("ALERT east/pump1: seal spraying oil")
     assert title.endswith("(and 39 more)")

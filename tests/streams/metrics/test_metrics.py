@@ -71,7 +71,7 @@ def test_decisions_revisions_and_rejects_count_once_however_often_they_are_repla
 def test_rebuilds_and_the_cache_are_counted(settings, strategy, rebuilds):
     with Service(settings(strategy=strategy)) as service:
         for n, name in enumerate(["routine", "shutdown", "routine"]):
-            send(service.processor, incident(f"i{n}", mode=name))
+            send(service.processor, incident(f"i{n}", f"pump offline {'abc'[n]}", mode=name))
         scrape = Scrape(service)
     assert scrape("rebuild_seconds_count", strategy=strategy) == rebuilds
     assert scrape("rebuild_cases_total") == rebuilds * scrape("cases")

@@ -8,7 +8,8 @@ import pytest
 from agent.episodes.episode import Rank
 from agent.events import parse_event
 from agent.kinds import kind_of
-from agent.messages.timing import Sent, escalated, message, reminder
+from agent.messages.inbox import reminder
+from agent.messages.routes import REMIND_AFTER
 from store.audit.verify import verify
 from store.episodes import reading as queries
 from tests.support.naive_alarms import naive_news, random_history
@@ -48,7 +49,7 @@ class Live:
 
     def reminded(self, minute):
         self.send(minute)
-        return reminder(self.ask(queries.to_remind_of, self.now, 99), None, self.now)
+        return reminder(self.ask(queries.to_remind_of, self.now, 99), None, self.now, REMIND_AFTER)
 
 
 @pytest.fixture
@@ -146,21 +147,14 @@ def test_a_double_raise_is_one_episode_and_one_that_sticks_is_told_again(live):
 def test_a_shutdown_marks_waiting_news_as_expected_and_no_reminder_follows(live):
     live.site.taught()
     live.send(1, alarm("a"))
-    last = Sent(at(0), only_reviews=False)
-    assert message(live.ask(queries.news_after, 0), last, live.now) is None
     live.send(2, mode("stop", 2 / 60))
-    due = message(live.ask(queries.news_after, 0), last, at(5 / 60))
-    assert [item.expected for item in due.items] == [True]
+    assert [item.episode.expected for item in live.ask(queries.news_after, 0)] == [True]
     assert live.reminded(300) == []
 
 
 def test_a_one_off_alert_is_outstanding_until_it_is_acknowledged(live):
     live.send(0, alarm("a", "gas leak", ongoing=False), alarm("b"))
     live.send(1, CLEAR)
-    waiting, after = live.ask(queries.news_after, 0), timedelta(minutes=15)
-    assert escalated(waiting, at(0.2), after) == ([], 0)
-    heard, settled = escalated(waiting, at(0.3), after)
-    assert ([item.news.incident for item in heard], settled) == (["a"], 2)
     assert (len(live.reminded(239)), len(live.reminded(241)), live.holders()) == (0, 1, [None])
     live.send(242, ack(kind=None, incident="a"))
     assert (live.reminded(600), live.open()) == ([], [])
@@ -226,3 +220,14 @@ def test_an_episode_has_its_tag_and_the_highest_priority_of_its_raises(live):
     for minute, priority in enumerate(["low", "major", "warning"]):
         live.send(minute, alarm(priority, fields={"priority": priority}))
     assert [(one.episode.key, one.episode.priority) for one in live.open()] == [("P1", "high")]
+
+
+@pytest.mark.parametrize("one_off", [False, True], ids=["between two raises", "a one-off"])
+def test_shelving_an_alarm_that_is_not_open_takes_it_off_the_list(live, one_off):
+    live.site.taught()
+    live.send(1, alarm("a", ongoing=not one_off))
+    live.send(2, *[CLEAR] * (not one_off))
+    assert len(live.open()) == 1
+    live.send(3, shelve(60))
+    live.send(4, alarm("b", ongoing=not one_off))
+    assert live.open() == []

@@ -133,7 +133,7 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
       isReady()
         ? [...events(), ...sequels(events())].map((one) => ({ ...one, reason: "trial" }))
         : null,
-    (bounds) => limits.forEach((place, kind) => fill(place, limitsLine(bounds.get(kind)))),
+    (bounds) => [...limits].map(([kind, place]) => fill(place, limitsLine(bounds.get(kind)))),
   );
   inputs.addEventListener("input", ({ target }) => {
     submission = newSubmission();
