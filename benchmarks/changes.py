@@ -78,9 +78,7 @@ def main():
         print(
             f"Shuffled, in periods of {days} days: {fmean(shares):.2%} of kinds are listed as worse"
         )
-    print(
-        f"Tripled for a week, with {SEVERAL} or more a day: {fmean(found):.0%} of {len(found):,} are listed"
-    )
+    print(f"Tripled, with {SEVERAL} or more a day: {fmean(found):.0%} of {len(found):,} are listed")
 
 
 if __name__ == "__main__":

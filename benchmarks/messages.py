@@ -1,6 +1,6 @@
 """How many messages real logs would have sent, with digests, and with no answers or reminders.
 
-Each log is replayed as it is by default, and with `patience_seconds = 0`, where all news interrupts.
+Each log is replayed with the defaults, and with `patience_seconds = 0`, where all news interrupts.
 """
 
 import json

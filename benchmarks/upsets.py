@@ -84,7 +84,12 @@ def top_names(cases):
 
     def nearest(describe, alike):
         known = [(describe(traces), cause) for cause, traces in cases]
-        return lambda traces: max(known, key=lambda k, own=describe(traces): alike(own, k[0]))[1]
+
+        def name(traces):
+            own = describe(traces)
+            return max(known, key=lambda one: alike(own, one[0]))[1]
+
+        return name
 
     def names(traces):
         return {one.name for one in traces}

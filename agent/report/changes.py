@@ -13,30 +13,27 @@ from agent.report.periods import Period, microseconds
 
 _TIME, _KIND = pl.col("time"), pl.col("kind")
 _APART, _HOUR, _DAY = 900 * SECOND, 3600 * SECOND, 86_400 * SECOND
-_TIMES_AS_MANY, _SURE, _FEW = 2, 3.0, 5
+_TIMES_AS_MANY, _FEW, _MANY = 1.5, 5, 20
+_SURE, _SURE_OF_FEW = 1.8, 3.0  # Standard errors. Most kinds are rare, so those must show more.
 _MOST_ASSETS = 10
 
 
 def occasions(alarms: pl.DataFrame) -> pl.DataFrame:
-    """Keep each alarm that came a quarter of an hour after the last of its kind had cleared."""
-    lasted = pl.max_horizontal(_TIME, "cleared").cum_max().shift().over(_KIND)
-    return alarms.filter((_TIME - lasted >= _APART).fill_null(True))
+    """Keep each alarm that came at least a quarter of an hour after the last of its kind."""
+    return alarms.filter((_TIME.diff().over(_KIND) >= _APART).fill_null(True))
 
 
 def changes(earlier: pl.DataFrame, alarms: pl.DataFrame, period: Period) -> Figures:
     """`earlier` has the alarms of the period before, which is as long."""
     start, end = map(microseconds, period)
     parts = min(max((end - start) // _DAY, 4), 14)
-    columns = ("kind", "time", "cleared", "asset", "key", "text", "priority")
+    columns = ("kind", "time", "asset", "key", "text", "priority")
     both = occasions(pl.concat([earlier.select(columns), alarms.select(columns)]))
     part = ((_TIME - start) / (end - start) * parts).floor().cast(pl.Int64) + parts
     counts: dict[str, list[int]] = {}
     for kind, at, count in both.group_by("kind", part.clip(0, 2 * parts - 1)).len().iter_rows():
         counts.setdefault(kind, [0] * 2 * parts)[at] = count
-    names = {
-        one["kind"]: one
-        for one in both.unique("kind").drop("time", "cleared").iter_rows(named=True)
-    }
+    names = {one["kind"]: one for one in both.unique("kind").drop("time").iter_rows(named=True)}
     return compared({kind: (own[:parts], own[parts:]) for kind, own in counts.items()}, names)
 
 
@@ -69,7 +66,8 @@ def _has_risen(before: list[int], now: list[int]) -> bool:
         if total
     )
     dispersion = max(1.0, strays / (2 * len(now) - 2))
-    return bool(is_now - was >= _SURE * (dispersion * (is_now + was)) ** 0.5)
+    sure = _SURE if is_now >= _MANY else _SURE_OF_FEW
+    return bool(is_now - was >= sure * (dispersion * (is_now + was)) ** 0.5)
 
 
 def hours_in_alarm(alarms: pl.DataFrame) -> list[Figures]:

@@ -133,7 +133,7 @@ class Receiver:
     def __init__(self):
         self.taken, self.requests = [], []
         self.status = lambda body: 200
-        self.headers = {}
+        self.headers, self.reply = {}, b""
         self.get = lambda path: (404, b"")
         self.url = None
 
@@ -152,7 +152,7 @@ def receiving():
             receiver.requests.append((self.path, self.headers))
             if status == 200:
                 receiver.taken.append(body)
-            self.answer(status, b"")
+            self.answer(status, receiver.reply)
 
         def do_GET(self):
             self.answer(*receiver.get(self.path))

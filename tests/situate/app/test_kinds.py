@@ -4,7 +4,7 @@ import pytest
 
 from agent.kinds import kind_of
 from situate.app.kinds import list_kinds
-from tests.support.site import PUMP, Site, at, incident, mode, retract
+from tests.support.site import PUMP, Site, at, clear, incident, mode, retract
 
 FLOW, FLOW_TOO, DOOR = "AHU13 supply flow fail", "AHU14 supply flow fail", "door left open"
 
@@ -101,3 +101,26 @@ def test_without_rulings_the_cases_suggest(store):
     shown = found["seal spraying oil"].to_dict()["suggestion"]
     assert (shown["label"], shown["source"], found[DOOR].suggestion) == ("attention", "cases", None)
     assert shown["basis"][0]["text"] == "seal spraying oil"
+
+
+def test_a_ruling_that_a_hazard_outranks_is_no_answer(site):
+    site.run(incident("smoke", 30, "smoke seen"))
+    site.run(ruling("smoke seen"))
+    assert listed(site)["smoke seen"].unanswered == ["routine"]
+
+
+def test_a_ruling_that_has_been_ended_is_not_suggested_again(site):
+    site.run(ruling(FLOW), ruling(FLOW_TOO, id="too"))
+    site.run({"type": "retract", "ruling": "too"})
+    assert listed(site)[FLOW_TOO].suggestion is None
+
+
+@pytest.mark.parametrize(("text", "hours"), [("flow sensor fault", 0.1), ("fan is off", 200)])
+def test_expected_is_never_suggested_for_what_looks_broken(store, text, hours):
+    site, other = Site(store), f"{text} again"
+    site.run(
+        incident("a", 0, other), incident("b", 0, text, ongoing=True), clear(hours, incident="b")
+    )
+    site.run(incident("c", 300, other), ruling(other))
+    found = listed(site)[text]
+    assert (found.suggestion, bool(found.broken)) == (None, True)
