@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Connection, exists, func, select, union
+from sqlalchemy import Connection, exists, func, literal, select, union
 
 from agent.coverage import Sighting, sighting
 from agent.episodes.episode import Episode
@@ -30,7 +30,7 @@ def raises_of(connection: Connection, episode: Episode, values: PriorityValues) 
     recent = (_d.number >= episode.number) & (_d.number > newest - _SEARCHED)
     numbers = union(
         select(_d.incident).where(_d.number == episode.number),
-        select(_d.incident).where(recent, _d.action != "quiet"),
+        select(_d.incident).where(recent, _d.action != "quiet", literal(episode.raises > 1)),
         select(_i.number).where(_i.id == episode.incident),
         select(_i.number).where(_i.id == _m.incident, _m.episode == episode.number),
     )

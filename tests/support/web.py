@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 UNIT = "plant1/unit1"
 PUMP = f"{UNIT}/pump3"
+PHONE = {"width": 360, "height": 740}
 SECRETS = {role: f"{role}-0123456789abcdef" for role in ("read", "send", "operate")}
 TOKENS = ",".join(
     f"{name}:{role}:{SECRETS[role]}"

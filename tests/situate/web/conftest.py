@@ -1,3 +1,4 @@
+import os
 import shutil
 from contextlib import ExitStack
 
@@ -12,7 +13,9 @@ from store.db.database import Store
 from streams.processing.learning import learn
 from streams.processing.processor import Processor
 from streams.records import read_record
-from tests.support.web import cases
+from tests.support.web import PHONE, cases
+
+PATIENCE = int(os.environ.get("BROWSER_TIMEOUT_MS", 60_000))
 
 
 class Api(httpx.Client):
@@ -94,7 +97,7 @@ def browser():
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")
-    playwright.expect.set_options(timeout=60_000)
+    playwright.expect.set_options(timeout=PATIENCE)
     flags = ["--disable-background-networking", "--disable-component-update"]
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium, args=flags)
@@ -106,8 +109,20 @@ def page(browser, start):
     errors = []
     with browser.new_context(locale="en-GB", timezone_id="Asia/Kolkata") as context:
         page = context.new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(PATIENCE)
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", lambda line: "Policy" in line.text and errors.append(line.text))
+        yield page
+    assert errors == []
+
+
+@pytest.fixture
+def phone(browser, api):
+    """A second person's browser, with a touch screen."""
+    errors = []
+    with browser.new_context(viewport=PHONE, has_touch=True, locale="en-GB") as context:
+        page = context.new_page()
+        page.set_default_timeout(PATIENCE)
+        page.on("pageerror", lambda error: errors.append(str(error)))
         yield page
     assert errors == []

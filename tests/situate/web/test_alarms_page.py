@@ -16,23 +16,11 @@ from tests.situate.web.test_alarms import (
 )
 from tests.situate.web.test_console import MARKUP, button, expect, region
 from tests.situate.web.test_console_writes import first_of, hold, lose_one_reply, status
-from tests.support.web import PUMP, SECRETS, TOKENS, UNIT, at, bearer, incident, label, shutdown
+from tests.support.web import PHONE, PUMP, SECRETS, TOKENS, at, bearer, incident, label, shutdown
 
-PHONE = {"width": 360, "height": 740}
 READS = re.compile(r"/api/v1/alarms?\?")
 
 pytestmark = pytest.mark.usefixtures("no_model")
-
-
-@pytest.fixture
-def phone(browser, api):
-    """A second person's browser, with a touch screen."""
-    errors = []
-    with browser.new_context(viewport=PHONE, has_touch=True, locale="en-GB") as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        yield page
-    assert errors == []
 
 
 def visit(page, api, address="", name="Bo"):
@@ -196,19 +184,20 @@ def test_a_tap_on_a_row_that_has_only_just_arrived_does_nothing(phone, api):
     expect(rows.filter(has_text=LEAK)).to_contain_text("Bo has it")
 
 
-def test_a_flood_is_taken_at_once_but_not_what_came_later(page, api):
-    api.submit(*(incident(f"i{n}", LEAK, asset=f"{UNIT}/pump{n}") for n in range(60)))
-    rows = visit(page, api)
+def test_one_press_takes_a_flood_but_no_danger_and_nothing_that_came_later(phone, api):
+    api.submit(*(incident(f"i{n}", STOPPED, asset=f"unit{n}") for n in range(500)))
+    api.submit(incident("gas", "gas leak"), incident("trip", LEAK, priority="urgent"))
+    rows = visit(phone, api)
     expect(rows).to_have_count(50)
-    button(page, "Show more (10 left)").click()
-    button(page, "Acknowledge 60…").click()
+    assert button(phone, "Acknowledge all…").bounding_box()["y"] < PHONE["height"]
+    button(phone, "Acknowledge all…").tap()
+    dialog = phone.get_by_role("dialog")
+    dialog.get_by_label(LEAK).check()
     api.submit(incident("late", FIRE))
-    button(page.get_by_role("dialog"), "Acknowledge").click()
-    expect(status(page)).to_contain_text("Acknowledged 60 alarms")
-    button(page, "Unacknowledged 1").click()
-    expect(rows.locator(".what a")).to_have_text([FIRE])
-    page.reload()
-    expect(rows).to_have_count(1)
+    button(dialog, "Acknowledge").tap()
+    expect(status(phone)).to_contain_text("Acknowledged 501 alarms")
+    button(phone, "Unacknowledged 2").tap()
+    expect(rows.locator(".what a")).to_have_text([FIRE, "gas leak"])
 
 
 def test_a_list_that_cannot_be_refreshed_says_so_and_keeps_its_alarms(page, api):

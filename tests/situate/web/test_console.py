@@ -196,7 +196,14 @@ def test_markup_stays_text_and_nothing_overflows_a_phone(page, api):
     page.set_viewport_size({"width": 360, "height": 740})
     id, requested = quote(MARKUP, safe=""), []
     page.on("request", lambda request: requested.append(request.url))
-    pages = ["live", "modes", "review", "cases", "cases?q=bold&by_words=true", f"case?id={id}"]
+    pages = [
+        "live",
+        "modes",
+        "review",
+        "search",
+        "search?type=case&q=bold&by_words=true",
+        f"case?id={id}",
+    ]
     for address in [*pages, f"audit?incident={id}", "audit?incident=judged", f"case?id=no{id}"]:
         page.goto("about:blank")
         page.goto(f"{api.url}/#/{address}")
@@ -290,7 +297,7 @@ def test_a_token_signs_in_and_a_reader_is_offered_no_change(page, start):
 
 
 def test_search_shows_what_each_fact_gave_and_says_when_nothing_fits(page, api):
-    page.goto(f"{api.url}/#/cases?by_words=true")
+    page.goto(f"{api.url}/#/search?type=case&by_words=true")
     page.get_by_role("searchbox").fill("oil leak")
     page.keyboard.press("Enter")
     expect(page.locator(".hit").first).to_contain_text(re.compile(r"oil leak under pump.*\+\d\."))
@@ -308,7 +315,7 @@ def test_the_advisor_offers_to_end_a_forgotten_shutdown_and_leaves_no_hold(page,
     api.submit(shutdown(time=at(days=-9)), *running)
     page.goto(api.url)
     expect(region(page, "Mode advisor")).to_contain_text(UNIT)
-    button(page, "End shutdown…").click()
+    button(page, f"End shutdown on {UNIT}…").click()
     expect(region(page, "Preview")).to_contain_text("routine from now")
     assert [change["state"] for change in api.read("/modes")["items"]] == ["in_force"]
     button(page, "End now").click()

@@ -164,14 +164,14 @@ def test_the_servers_notices_are_shown(page, api):
 
 def test_a_group_shows_its_fields_and_leaves_out_what_meets_another_rule(page, start):
     api = start(never_quiet_fields=["priority=critical"])
-    given = {"a": "low", "b": "medium", "c": "critical"}
+    given = {"a": "low", "b": "minor", "c": "critical"}
     api.submit(*(incident(id, DOUBTFUL[0], priority=value) for id, value in given.items()))
     groups = {item["decision"]["incident"]: item["group"] for item in api.read("/review")["items"]}
     assert groups["a"] == groups["b"] != groups["c"]
     review(page, api)
     page.locator('[data-key="a@0"]').click()
     expect(page.locator(".alike li")).to_have_count(2)
-    expect(page.locator(".alike")).to_contain_text("priority: medium")
+    expect(page.locator(".alike")).to_contain_text("priority: minor")
 
 
 def test_spot_checks_keep_coming_after_a_skip_down_the_queue(page, api):

@@ -195,7 +195,7 @@ def test_a_change_planned_for_tomorrow_shows_in_a_tree_that_is_already_open(page
 
 
 def test_a_search_says_how_many_it_left_out_and_shows_them(page, api):
-    page.goto(f"{api.url}/#/cases?q=pump&by_words=true")
+    page.goto(f"{api.url}/#/search?type=case&q=pump&by_words=true")
     expect(region(page, "Cases")).to_contain_text("The best 20 of 24 cases")
     button(page, "Show more").click()
     expect(page.locator(".hit")).to_have_count(24)
@@ -203,7 +203,8 @@ def test_a_search_says_how_many_it_left_out_and_shows_them(page, api):
 
 
 @pytest.mark.parametrize(
-    ("address", "rows", "size"), [("live", ".decision", 50), ("cases", "ol.list > li", 25)]
+    ("address", "rows", "size"),
+    [("live", ".decision", 50), ("search?type=case", "ol.list > li", 25)],
 )
 def test_show_older_pressed_twice_on_a_slow_line_adds_each_row_once(page, api, address, rows, size):
     api.submit(*(incident(f"i{n}") for n in range(120)))
@@ -221,13 +222,13 @@ def test_show_older_pressed_twice_on_a_slow_line_adds_each_row_once(page, api, a
 
 def test_bad_input_is_refused_in_the_consoles_words(page, api):
     said = {
-        "cases?since=yesterday": "“yesterday” is not a date and time",
-        "cases?until=2026-02-31T10:00": "“2026-02-31T10:00” is not a date and time",
-        "cases?since=2026-03-02&until=2026-03-01&q=a": "The end must be later than the start.",
-        "cases?role=oil": "'oil' is not a field and a phrase",
-        "cases?role=colour%3Dred&by_words=true": "No case has the field 'colour'",
+        "search?type=case&since=yesterday": "“yesterday” is not a date and time",
+        "search?type=case&until=2026-02-31T10:00": "“2026-02-31T10:00” is not a date and time",
+        "search?since=2026-03-02&until=2026-03-01&q=a": "The end must be later than the start.",
+        "search?type=case&role=oil": "'oil' is not a field and a phrase",
+        "search?type=case&role=colour%3Dred&by_words=true": "No case has the field 'colour'",
         "search?role=size%3Dbig&by_words=true": "No case has the field 'size'",
-        "cases?not=oil": "Say what to search for",
+        "search?type=case&not=oil": "Say what to search for",
         "audit?incident=a&revision=x": "This address has no valid revision.",
         "case": "This address has no valid id.",
         f"live?asset={'a' * 600}": "The asset has 600 characters; the limit is 512.",
@@ -241,7 +242,7 @@ def test_bad_input_is_refused_in_the_consoles_words(page, api):
 
 
 def test_a_form_shows_the_addresss_time_and_refuses_a_mistyped_year(page, api):
-    page.goto(f"{api.url}/#/cases?since=2026-01-01T00:00:00Z")
+    page.goto(f"{api.url}/#/search?type=case&since=2026-01-01T00:00:00Z")
     expect(page.get_by_label("From")).to_have_value("2026-01-01T05:30")
     go(page, "Modes")
     button(page, f"Switch {UNIT}").click()

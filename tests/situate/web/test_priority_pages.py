@@ -15,7 +15,7 @@ pytestmark = pytest.mark.usefixtures("no_model")
 HIGH = f"High code 50 {WORDS}"
 # Each page's address, and the rows of its list.
 LISTS = {
-    "alarms": ".alarm",
+    "alarms?q=filter": ".alarm",
     "handover": ".sheet tr",
     "live": ".decision",
     "review": ".queue li",
@@ -65,9 +65,9 @@ def test_a_list_on_a_phone_is_named_sorted_and_filtered(page, api, address):
 
 def test_an_alarm_is_named_on_its_pages_and_in_its_dialogs(page, api):
     api.submit(*trip(), note("i20", "reset it"))
-    rows, dialog = visit(page, api), page.get_by_role("dialog")
-    button(page, "Acknowledge 6…").click()
-    expect_codes(dialog, 20, 50, 40, 30, 60, 10)
+    rows, dialog = visit(page, api, "alarms?q=filter"), page.get_by_role("dialog")
+    button(page, "Acknowledge all…").click()
+    expect_codes(dialog, 50, 40, 30, 60, 10, 20)
     page.keyboard.press("Escape")
     rows.get_by_role("link", name=HIGH).click()
     expect(page.locator("h1")).to_have_text(HIGH)

@@ -11,7 +11,7 @@ import { changed } from "../timing.js";
 import { newSubmission, write } from "../writes.js";
 import { isDanger } from "./wording.js";
 
-const MOST_AT_ONCE = 2000;
+const [MOST_AT_ONCE, IN_ONE_REQUEST] = [2000, 100];
 
 // For each episode, the submission that the server has not replied to. The same deed is its retry.
 const unheard = new Map();
@@ -45,7 +45,9 @@ const named = (alarms) =>
 
 /** Tells what came of it in a toast, which offers to take an acknowledgement back. */
 export async function acknowledge(alarms, undo = false) {
-  const results = await sendAcks(alarms, { undo });
+  const results = [];
+  for (let at = 0; at < alarms.length; at += IN_ONE_REQUEST)
+    results.push(...(await sendAcks(alarms.slice(at, at + IN_ONE_REQUEST), { undo })));
   const done = results.filter(({ problem }) => !problem).map(({ alarm }) => alarm);
   const refused = results.filter(({ problem }) => problem);
   if (done.length && undo) toast(`Gave back ${named(done)}.`);
