@@ -40,6 +40,7 @@ export function upsetRow({ upset, gone, ...worst }, isOpen) {
         "First out: ",
         dotted(...first.slice(0, 3).map((one) => alarmTitle({ ...one, priority: null }))),
       ),
+      h("p.soft.clamp", worst.acknowledged ? "Worst: " : "Worst that nobody has: ", worst.text),
       modeBadge(worst.mode),
     ),
     h(
