@@ -101,7 +101,7 @@ class Policy(BaseModel):
         NEWEST_GUARDS,
         ge=1,
         le=NEWEST_GUARDS,
-        description="The version of the guards for new decisions. By default it is the newest.",
+        description="The version of the guards. Only a stored decision has an older one.",
     )
 
     @computed_field

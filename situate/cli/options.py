@@ -50,19 +50,27 @@ _DB = _setting("db", metavar="PATH|URL")
 store_options = _with_settings(_DB)
 """Adds --db, and passes the command `settings`, built from all flags named after a setting."""
 
-model_options = _with_settings(
-    _DB,
-    _setting("quiet_labels", metavar="A,B"),
-    _setting("miss_budget", metavar="SHARE"),
-    _setting("never_quiet_terms", metavar="A,B"),
-    _setting("extra_never_quiet_terms", metavar="A,B"),
-    _setting("dropped_never_quiet_terms", metavar="A,B"),
-    _setting("default_mode", metavar="NAME"),
-    _setting("strategy", get_args(Strategy)),
-    _setting("weighting", get_args(Weighting)),
-    _setting("encoder", ("lexical", "semantic", "hybrid")),
-)
+
+def _judging(*, hidden: bool) -> Callable[[Command], Command]:
+    setting = functools.partial(_setting, hidden=hidden)
+    return _with_settings(
+        _DB,
+        setting("quiet_labels", metavar="A,B"),
+        setting("miss_budget", metavar="SHARE"),
+        setting("never_quiet_terms", metavar="A,B"),
+        setting("extra_never_quiet_terms", metavar="A,B"),
+        setting("dropped_never_quiet_terms", metavar="A,B"),
+        setting("default_mode", metavar="NAME"),
+        setting("strategy", get_args(Strategy)),
+        setting("weighting", get_args(Weighting)),
+        setting("encoder", ("lexical", "semantic", "hybrid")),
+    )
+
+
+judging_options = _judging(hidden=False)
 """As `store_options`, with the flags that choose the model and the policy."""
+model_options = _judging(hidden=True)
+"""The same flags, left out of the help of a command that is not about judging."""
 
 
 def _reader(read: Callable[[object], str]) -> Callable[[click.Context, click.Parameter, Any], Any]:

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -16,7 +16,7 @@ from agent.episodes.episode import REPEAT_WINDOW
 from agent.errors import SituateError
 from agent.events import describe
 from agent.limits import DEFAULT_CACHE_BYTES
-from agent.policy import Policy
+from agent.policy import NEWEST_GUARDS, Policy
 from situate.settings.alerts import AlertSettings
 from situate.settings.embeddings import EmbeddingSettings
 from situate.settings.files import FileSettings
@@ -84,6 +84,13 @@ class Settings(
         le=24 * 365,
         description="Hours that a scope must look like another mode before the advisor says so.",
     )
+
+    @field_validator("guards")
+    @classmethod
+    def _is_the_newest(cls, version: int) -> int:
+        if version != NEWEST_GUARDS:
+            raise ValueError("new decisions use only the newest; delete this setting")
+        return version
 
     @property
     def policy(self) -> Policy:

@@ -9,7 +9,7 @@ import click
 from agent.errors import SituateError
 from situate.app.layouts import Layouts
 from situate.cli.file_options import FileFlags, file_options, print_notes
-from situate.cli.options import json_option, model_options
+from situate.cli.options import json_option, judging_options
 from situate.cli.output import counted, printable, progress_bars, report, tell
 from situate.settings import Settings
 from streams.records import BATCH_RECORDS, Record, in_batches
@@ -41,7 +41,7 @@ if TYPE_CHECKING:  # Neither --help nor a mistaken flag should wait for SciPy an
 )
 @click.option("--anyway", is_flag=True, help="Take a log that seems to be stored in another form.")
 @json_option
-@model_options
+@judging_options
 @file_options
 def run(
     paths: tuple[str, ...],

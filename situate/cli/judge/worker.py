@@ -9,7 +9,7 @@ import click
 
 from agent.errors import SituateError
 from situate.cli.judge.cluster import broker_option, make_cluster
-from situate.cli.options import model_options
+from situate.cli.options import judging_options
 from situate.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
     help="The library that reads Kafka; faust by default.",
 )
 @click.option("--metrics-port", metavar="PORT", help="Serve Prometheus metrics on this port.")
-@model_options
+@judging_options
 def worker(settings: Settings) -> None:
     """Consume events from Kafka, and publish decisions and rejects.
 

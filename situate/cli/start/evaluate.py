@@ -7,7 +7,7 @@ import click
 from agent.errors import SituateError
 from situate.cli.file_options import FileFlags, file_options
 from situate.cli.new_file import NewFile
-from situate.cli.options import json_option, model_options
+from situate.cli.options import json_option, judging_options
 from situate.cli.output import print_json, progress_bars, tell
 from situate.settings import Settings
 
@@ -53,7 +53,7 @@ def _read_share(_: click.Context, flag: click.Parameter, share: float) -> float:
 )
 @click.option("--skip-bad", is_flag=True, help="Use the good rows even if some are bad.")
 @json_option
-@model_options
+@judging_options
 @file_options
 def evaluate(
     paths: tuple[str, ...],

@@ -14,7 +14,7 @@ from situate.app.files import find_exports
 from situate.app.layouts import Layouts
 from situate.cli.file_options import FileFlags, file_options, print_notes
 from situate.cli.new_file import NewFile
-from situate.cli.options import json_option, model_options, read_time
+from situate.cli.options import json_option, judging_options, read_time
 from situate.cli.output import plain_console, print_json, progress_bars, tell
 from situate.reports.alarms.history import Request, Selection
 from situate.reports.alarms.messages import Listener
@@ -43,7 +43,7 @@ from streams.sources.files.reader import Files
     help="Also write the messages that someone on call would have had, as JSON Lines.",
 )
 @json_option
-@model_options
+@judging_options
 @file_options
 def report(
     paths: tuple[str, ...],

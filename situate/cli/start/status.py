@@ -12,7 +12,7 @@ from situate.app.outlook import Outlook, mislabelled, outlooks
 from situate.app.readiness import readiness, with_outlook
 from situate.app.source_health import source_troubles, source_views
 from situate.cli.judge.sources import about_source
-from situate.cli.options import json_option, model_options
+from situate.cli.options import json_option, judging_options
 from situate.cli.output import (
     alarm_name,
     clipped,
@@ -38,7 +38,7 @@ _MISLABELLED = 10
 
 @click.command()
 @json_option
-@model_options
+@judging_options
 def status(as_json: bool, settings: Settings) -> None:
     """Say what is stored, which modes can go quiet, and what to answer next."""
     with open_processor(settings, create=False) as processor:

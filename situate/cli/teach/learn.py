@@ -5,7 +5,7 @@ import click
 from agent.events import ModeChange
 from agent.progress import Progress
 from situate.cli.file_options import FileFlags, file_options
-from situate.cli.options import json_option, model_options
+from situate.cli.options import json_option, judging_options
 from situate.cli.output import (
     counted,
     print_decisions,
@@ -29,7 +29,7 @@ _REJECTS_SHOWN = 50
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
 @click.option("--skip-bad", is_flag=True, help="Take the good rows even if some are bad.")
 @json_option
-@model_options
+@judging_options
 @file_options
 def learn(
     paths: tuple[str, ...], skip_bad: bool, as_json: bool, settings: Settings, file_flags: FileFlags

@@ -1,6 +1,6 @@
 import click
 
-from situate.cli.options import json_option, model_options
+from situate.cli.options import json_option, judging_options
 from situate.cli.output import counted, print_json, progress_bars
 from situate.settings import Settings
 from situate.wiring import open_processor
@@ -8,7 +8,7 @@ from situate.wiring import open_processor
 
 @click.command()
 @json_option
-@model_options
+@judging_options
 def refit(as_json: bool, settings: Settings) -> None:
     """Fit all standing cases again. With --encoder, the store changes to that encoder.
 

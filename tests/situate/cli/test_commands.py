@@ -171,3 +171,8 @@ def test_the_older_reactor_events_teach_it_to_judge_the_newer(tmp_path, monkeypa
     truth = [row[header.index("label")] for row in rows[cut:]]
     assert f1_score(truth, [d["label"] for d in decisions], average="macro") >= 0.955
     assert as_json("explain", decisions[-1]["incident"])[0]["reproduced"]
+
+
+def test_new_decisions_cannot_use_older_guards(monkeypatch):
+    monkeypatch.setenv("SITUATE_GUARDS", "1")
+    assert "only the newest" in situate("status", status=2).stderr
