@@ -12,7 +12,7 @@ from agent.naming import name_parts
 from agent.rulings.defects import WATCHED, DefectState, RecordedDefect
 from agent.scopes import covers
 from situate.app.interruptions import interruptions
-from situate.app.upsets import Alarm
+from situate.app.upsets import Alarm, Checkpoint
 from store.audit.auditor import NotFound
 from store.audit.checks.part import ruling_problems
 from store.audit.history import ruling_history
@@ -68,7 +68,7 @@ class Change(BaseModel):
 
 class DefectInFull(Defect):
     history: list[Change]
-    ledger: dict[str, int | str]
+    ledger: Checkpoint
     problems: list[str]
 
 

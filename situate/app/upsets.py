@@ -33,6 +33,11 @@ class Alarm(BaseModel):
     priority: Priority | None
 
 
+class Checkpoint(BaseModel):
+    size: int
+    root: str
+
+
 class Candidate(BaseModel):
     name: str
     score: float
@@ -118,7 +123,7 @@ class Reasons(BaseModel):
     rest_of_cases: float
     alarms: list[AlarmShare]
     rest_of_alarms: float
-    ledger: dict[str, int | str]
+    ledger: Checkpoint
     problems: list[str]
 
 
@@ -224,7 +229,7 @@ class UpsetReader:
             rest_of_cases=margin - math.fsum(case.contribution for case in cases),
             alarms=alarms,
             rest_of_alarms=margin - math.fsum(alarm.contribution for alarm in alarms),
-            ledger={"size": head.size, "root": head.root},
+            ledger=Checkpoint(size=head.size, root=head.root),
             problems=list(diagnosis_problems(self.connection)),
         )
 

@@ -9,6 +9,7 @@ from agent.decisions import Action, Cause, Reason
 from agent.modes.timeline import ChangeState
 from agent.priorities import Priority
 from agent.values import Fields
+from situate.app.upsets import Checkpoint as Checkpoint
 from situate.web.access import Role
 from streams.outcome import Status
 
@@ -22,11 +23,6 @@ class Error(BaseModel):
 class Page(BaseModel, Generic[_T]):
     items: list[_T]
     next: int | None = Field(description="The next page's `cursor`, or null after the last.")
-
-
-class Checkpoint(BaseModel):
-    size: int
-    root: str
 
 
 class Decision(BaseModel):

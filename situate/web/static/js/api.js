@@ -45,7 +45,12 @@ export async function request(path, options = {}) {
   throw new ApiError(plainWords(detail), response.status);
 }
 
-export async function get(path, values, signal) {
+/**
+ * @template {string} Path
+ * @param {Path} path
+ * @returns {Promise<Answer<Path>>}
+ */
+export async function get(path, values = {}, signal = undefined) {
   return (await request(path + query(values), { signal })).json().catch(unanswered);
 }
 

@@ -1,6 +1,9 @@
 // Builds elements. A string always becomes a text node, so no text can turn into markup.
 
-/** `h("a.plain", {href}, "text", child)`: a tag with classes, then attributes, then children. */
+/**
+ * `h("a.plain", {href}, "text", child)`: a tag with classes, then attributes, then children.
+ * @returns {any}
+ */
 export function h(name, ...children) {
   const [tag, ...classes] = name.split(".");
   const element = document.createElement(tag);

@@ -1,3 +1,4 @@
+// @ts-check
 // What a person can do about an episode. The list and the episode's own page offer the same.
 
 import { h } from "../dom.js";

@@ -1,3 +1,4 @@
+// @ts-check
 // An upset as one row in the list of alarms.
 
 import { h } from "../dom.js";
@@ -10,7 +11,8 @@ import { recognition } from "../upsets/wording.js";
 import { age, severity } from "./wording.js";
 
 /** `worst` is the episode whose place it takes. */
-export function upsetRow({ upset, gone, ...worst }, isOpen) {
+export function upsetRow(worst, isOpen) {
+  const { upset, gone } = worst;
   const { upset: id, unit, first, listed, unacknowledged, looks_like, as_on, last_time } = upset;
   const button = (deed, more, ...content) =>
     h("button.small", { "data-deed": deed, "data-key": `${deed} ${id}`, ...more }, content);

@@ -1,3 +1,4 @@
+// @ts-check
 // The forms that open, change and close a defect.
 
 import { get } from "../api.js";
@@ -19,7 +20,8 @@ const DAY = 86_400_000;
 const words = (value, required) =>
   h("input", { value, required, maxlength: 200, pattern: ".*\\S.*" });
 
-function planInputs({ owner, order, due = +now() + 14 * DAY }, why) {
+function planInputs(defect, why) {
+  const { owner, order, due = +now() + 14 * DAY } = defect;
   const inputs = {
     reason: words(null, true),
     owner: words(owner, true),
@@ -45,7 +47,7 @@ function planInputs({ owner, order, due = +now() + 14 * DAY }, why) {
     time: stamp(),
     by: userName(),
   });
-  return { element, read };
+  return { element, inputs, read };
 }
 
 async function save(event) {
@@ -125,7 +127,11 @@ export async function defectForm(chosen, saved) {
     await trial.requireRead();
     await save(sent);
     saved?.(sent.kinds);
-    toast("Opened ", h("a", { href: defectLink(sent.id) }, "a defect"), ` with ${sent.owner}.`);
+    toast(
+      "Opened ",
+      h("a", { href: defectLink(sent.id) }, "a defect"),
+      ` with ${plan.inputs.owner.value}.`,
+    );
   }
 
   const inputs = h(
@@ -138,6 +144,7 @@ export async function defectForm(chosen, saved) {
   trial.refresh();
 }
 
+/** @param {Api<"DefectInFull">} defect */
 export function changeForm(defect) {
   const plan = planInputs(defect, "Why it changes");
   let submission = newSubmission();
@@ -147,6 +154,7 @@ export function changeForm(defect) {
   openDialog({ title: "Change this defect", verb: "Save", body: plan.element, submit });
 }
 
+/** @param {Api<"DefectInFull">} answer */
 export function repairForm({ defect, fault, seen }) {
   const [note, submission] = [noteBox("What was done", { required: true }), newSubmission()];
   async function submit() {

@@ -1,3 +1,4 @@
+// @ts-check
 // The list of defects, and one defect with the evidence of whether its repair worked.
 
 import { watch } from "../alarms/watching.js";
@@ -39,6 +40,7 @@ export async function defectsPage(_, signal) {
   );
 }
 
+/** @param {Api<"Defect">} one */
 function row(one) {
   const { defect, fault, owner, order, due, repaired, alarms, messages_saved: saved } = one;
   return h(
@@ -99,6 +101,7 @@ export async function defectPage({ id }, signal) {
   );
 }
 
+/** @param {Api<"DefectInFull">} defect */
 function summary(defect, open) {
   const { fault, owner, order, due, opened, repaired, done, messages_saved: saved } = defect;
   const button = (tag, name, form) => h(tag, { onclick: open(form), "data-key": name }, name);
@@ -128,6 +131,7 @@ function summary(defect, open) {
   return h("section.card", { "aria-label": "Defect" }, body);
 }
 
+/** @param {Api<"DefectInFull">} answer */
 function evidenceCard({ before, after }) {
   const said = (seen) =>
     seen &&
@@ -140,6 +144,7 @@ function evidenceCard({ before, after }) {
   return card("Evidence", about, h("div.body", rows));
 }
 
+/** @param {Api<"DefectInFull">} answer */
 function alarmsCard({ alarms, state }) {
   const rows = alarms.map((one) =>
     h(
@@ -152,6 +157,7 @@ function alarmsCard({ alarms, state }) {
   return card("Its alarms", null, h("ul.list", rows));
 }
 
+/** @param {Api<"DefectInFull">} answer */
 function historyCard({ history }) {
   const rows = history.map((act, at) => {
     const what = act.kind === "repair" ? "Closed" : at ? "Changed" : "Opened";

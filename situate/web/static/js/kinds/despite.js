@@ -1,3 +1,4 @@
+// @ts-check
 // Overrides a never-quiet rule: for one alarm at a time, never in passing, and with its cost in words.
 
 import { field, fill, h, options } from "../dom.js";

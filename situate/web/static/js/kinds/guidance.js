@@ -1,3 +1,4 @@
+// @ts-check
 // A kind's standing note: its cause, its consequence and what to do.
 
 import { field, h } from "../dom.js";

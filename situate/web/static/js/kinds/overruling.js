@@ -1,3 +1,4 @@
+// @ts-check
 // What a new answer does to those that stand. A person must choose, so a key cannot overrule unread.
 
 import { field, fill, h, options } from "../dom.js";

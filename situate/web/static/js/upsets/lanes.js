@@ -1,3 +1,4 @@
+// @ts-check
 // An upset's sequence: a lane for each alarm against time.
 
 import { h } from "../dom.js";

@@ -1,3 +1,4 @@
+// @ts-check
 // Every upset, newest first.
 
 import { get, query } from "../api.js";
@@ -43,6 +44,7 @@ export async function upsetsPage({ asset }, signal) {
   );
 }
 
+/** @param {Api<"Upset">} upset */
 function row(upset) {
   const { upset: id, unit, since, mode, alarms, kinds, first } = upset;
   return h(

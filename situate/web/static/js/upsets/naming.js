@@ -1,3 +1,4 @@
+// @ts-check
 // The forms that name an upset together with those like it, and that take a name back.
 
 import { field, h } from "../dom.js";
@@ -8,6 +9,7 @@ import { stamp, userName } from "../session.js";
 import { changed } from "../timing.js";
 import { newSubmission, write } from "../writes.js";
 
+/** @param {Api<"UpsetInFull">} upset */
 export function nameForm(upset) {
   const value = upset.diagnosis ?? upset.looks_like;
   const name = h("input", {
@@ -44,8 +46,12 @@ export function nameForm(upset) {
       by: userName(),
       submission,
     };
-    const events = chosen.map(({ upset: id }) => ({ ...said, upset: id, seen: seen.get(id) }));
-    events[0].note = note.value.trim() || undefined;
+    const events = chosen.map(({ upset: id }) => ({
+      ...said,
+      upset: id,
+      seen: seen.get(id),
+      note: (id === upset.upset && note.value.trim()) || undefined,
+    }));
     const results = await write(events).finally(changed);
     const refused = results.filter(({ problem }) => problem);
     if (!refused.length) return toast(`Named ${count(events.length, "upset")} “${said.name}”.`);
@@ -70,6 +76,7 @@ export function nameForm(upset) {
   openDialog({ title: "Name this upset", verb: "Save", body, submit });
 }
 
+/** @param {Api<"UpsetInFull">} answer */
 export function withdrawForm({ named }) {
   const submission = newSubmission();
   async function submit() {

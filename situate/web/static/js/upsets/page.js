@@ -1,3 +1,4 @@
+// @ts-check
 // One upset: its sequence above that of the most similar earlier one, and why it looks as it does.
 
 import { watch } from "../alarms/watching.js";
@@ -48,6 +49,7 @@ export async function upsetPage({ id }, signal) {
   );
 }
 
+/** @param {Api<"UpsetInFull">} upset */
 function summary(upset, open) {
   const { unit, since, mode, alarms, kinds, first, named, done, nearest } = upset;
   const written = (texts) =>
@@ -77,6 +79,7 @@ function summary(upset, open) {
   return h("section.card", { "aria-label": "Upset" }, body);
 }
 
+/** @param {Api<"UpsetInFull">} upset */
 function sequenceCards(upset) {
   const { nearest, similar } = upset;
   const length = lengthOf(...[upset, nearest].filter(Boolean));
@@ -104,6 +107,7 @@ function sequenceCards(upset) {
   ];
 }
 
+/** @param {Api<"UpsetInFull">} answer */
 function similarCard({ similar }) {
   const rows = similar.map(({ upset, unit, since, score, diagnosis }) =>
     h(
@@ -115,6 +119,7 @@ function similarCard({ similar }) {
   return rows.length > 0 && card("Similar upsets", null, h("ol.list", rows));
 }
 
+/** @param {Api<"Reasons">} answer */
 function reasonsCard({ candidates, cases, alarms, margin, ledger, ...rest }) {
   if (!candidates.length) return null;
   const diagnosis = (one) => [

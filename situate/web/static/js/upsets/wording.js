@@ -1,3 +1,4 @@
+// @ts-check
 // Upsets as people read them.
 
 import { h } from "../dom.js";
