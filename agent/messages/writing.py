@@ -227,7 +227,9 @@ def _headline(entry: Entry, most: int) -> str:
     """Say how bad, where and what."""
     if upset := entry.upset:
         like = f', like "{inert(upset.looks_like, most)}"' if upset.looks_like else ""
-        return f"{_mark(entry.episode)} upset on {_path(upset.unit or 'the site', most)}{like}"
+        first = next((f": {inert(one.text, most // 2)}" for one in upset.first), "")
+        where = _path(upset.unit or "the site", most)
+        return f"{_mark(entry.episode)} upset on {where}{like or first}"
     mark = "CLEARED" if entry.why == "cleared" else _mark(entry.episode)
     return f"{mark} {_name(entry.episode, most)}"
 

@@ -1,6 +1,6 @@
 """Make the store that every later release must still open, verify and explain.
 
-    python -m tests.support.make_release tests/support/stores/1.1.0
+    python -m tests.support.make_release tests/support/stores/1.2.0
 
 Run it once for a release that changes what is stored, and never again for that release.
 It needs the `semantic` extra. The data is simulated.
@@ -12,6 +12,7 @@ import shutil
 import sys
 from datetime import timedelta
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 from sqlalchemy import delete
@@ -19,6 +20,7 @@ from sqlalchemy import delete
 from agent.kinds import kind_of
 from agent.modes.signal_rules import ModeRule
 from agent.policy import Policy
+from agent.rulings.rulebook import RecordedRuling
 from situate.cli.new_file import NewFile
 from situate.demo.feed import as_records, feed
 from situate.demo.plant import EPOCH, Plant, mode_change
@@ -30,9 +32,12 @@ from store.audit.copying import back_up
 from store.db.database import Store
 from store.db.schema import outbox
 from store.journal.decisions import DecisionFilter, find_decisions
+from store.ledger.rulings import ruling_entry
 from store.retention import pruning, redacting
 from streams.processing.learning import learn
 from streams.processing.processor import Processor
+from tests.support.history import random_log, upload
+from tests.support.trips import OIL, named, tripped
 
 UNIT = "plant1/unit2"
 
@@ -125,6 +130,33 @@ def add_alarms(store):
         assert not feed(processor, event).rejects, event
 
 
+def add_upsets_and_defects(store):
+    """Diagnoses, a defect with its repair, an old ruling's bounds, a surge, and things undone."""
+    processor, pump = Processor(store), f"{UNIT}/pump7"
+    fan, door = kind_of(pump, "F1", "fan stopped"), kind_of(pump, None, "door open")
+    (first, one), (second, other) = (tripped(at(hour), OIL) for hour in (220, 230))
+    defect = {"type": "defect", "id": "d-1", "kinds": [fan], "owner": "simulation", "due": at(280)}
+    feed(processor, *one, *other, incident("door", 239, "door open"))
+    with processor.transaction() as batch:  # As release 1.1.0 recorded one, with no bounds.
+        old = RecordedRuling("r-old", door, "routine", "expected", at(239), entry=batch.head.size)
+        batch.append([ruling_entry(old)])
+        batch.rulebook = batch.rulebook.after([old])
+    for event in (
+        named(first, OIL, at(232), note="Changed the filter."),
+        named(second, "a slip", at(232), id="g-2"),
+        {"type": "retract", "diagnosis": "g-2", "time": at(233)},
+        incident("fan", 240, "fan stopped", key="F1", ongoing=True),
+        defect | {"time": at(241), "reason": "The belt is worn.", "order": "W-7"},
+        {"type": "repair", "time": at(242), "order": "W-7", "note": "Fitted a new belt."},
+        {"type": "label", "incident": "fan", "label": "attention", "note": "The wrong fan."},
+        {"type": "retract", "case": "fan#2", "restore": True, "time": at(243)},
+        *(incident(f"door{n}", 250 + n / 600, "door open") for n in range(12)),
+    ):
+        assert not feed(processor, event).rejects, event
+    id = upload(store, random_log(Random(1), 3))
+    feed(processor, {"type": "retract", "import": id, "time": at(251)})
+
+
 def erase_some(store, scratch):
     """Redact an open incident and have it judged again, and prune one that is long over."""
     processor = Processor(store)
@@ -164,6 +196,7 @@ def main(folder):
     with TemporaryDirectory() as scratch, Store.open(Path(scratch, "situate.db")) as store:
         fill(store)
         add_alarms(store)
+        add_upsets_and_defects(store)
         shutil.copy(erase_some(store, scratch), folder)
         add_embeddings(store)
         found = back_up(store, copy := Path(scratch, "copy.db"))

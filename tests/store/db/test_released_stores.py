@@ -24,16 +24,7 @@ from tests.support.commands import answer, environment, write_lines
 from tests.support.make_release import record
 from tests.support.releases import RELEASES, unpack
 
-SINCE_THE_LATEST = {
-    "bounds",
-    "surge",
-    "retract_import",
-    "defect",
-    "repair",
-    "diagnosis",
-    "retract_diagnosis",
-    "retract_note",
-}
+SINCE_THE_LATEST = set()
 """The next release's store must have these, and this set is then emptied."""
 
 # It dies with every change made and none committed. The small cache has SQLite write them out.
