@@ -41,9 +41,13 @@ class MeaningMatcher:
         self.least_cosine = unrelated + floor * (1 - unrelated)
         self.close_cosine = self.least_cosine + LOOSE * (1 - self.least_cosine)
 
+    @property
+    def held(self) -> int:
+        return sum(map(len, self._blocks))
+
     def catch_up(self, wordings: Sequence[str], progress: Progress = no_progress) -> None:
         """Take in the wordings added since the last call."""
-        held = sum(map(len, self._blocks))
+        held = self.held
         self._embeddings.prepare([w for w in wordings[held:] if not NUMBER.fullmatch(w)], progress)
         while held < len(wordings):
             some = wordings[held : held + BLOCK - held % BLOCK]

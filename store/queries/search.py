@@ -1,5 +1,6 @@
 """Search cases, incidents and notes, by meaning if there is a model and by words if not."""
 
+import logging
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
@@ -8,6 +9,7 @@ from time import monotonic
 from sqlalchemy import Connection, select
 
 from agent.encoding.embeddings import Embedder, ModelUnavailableError
+from agent.errors import SituateError
 from agent.kinds import kind_of
 from agent.progress import Progress, no_progress
 from agent.search.index import Mask, SearchIndex
@@ -26,6 +28,7 @@ from store.ledger.notes import telling_notes
 from store.models.embeddings import StoredEmbeddings
 
 RETRY_SECONDS = 300  # How long a service searches by words before it tries for the model again.
+EMBEDDED_AT_ONCE = 300  # This many new wordings take about a second.
 NEWEST_DECISIONS = 50_000  # The incidents of at least this many decisions are searched.
 
 _COLUMNS = [ledger.c[name] for name in ("id", "time", "asset", "mode", "label", "text", "details")]
@@ -41,13 +44,19 @@ class Searcher:
         self._lock = threading.Lock()
         self._why_no_model, self._retry_at = "", 0.0
         self._erasure = -1, 0
+        self._indexer: threading.Thread | None = None
         self._start_afresh()
 
-    def search(self, query: Query, progress: Progress = no_progress) -> Results:
-        """A search by meaning first embeds and stores any text that is new."""
+    def search(
+        self, query: Query, progress: Progress = no_progress, *, wait: bool = True
+    ) -> Results:
+        """A search by meaning first embeds and stores any text that is new.
+
+        Without `wait`, much of that is done in the background, and words are matched meanwhile.
+        """
         with self._lock:
             self._catch_up(query.types)
-            results = self._search(query, progress)
+            results = self._search(query, progress, wait)
             if self._passed_over and "incident" in query.types:
                 newest = self._read["incident"] - self._passed_over
                 return _noted(
@@ -55,7 +64,7 @@ class Searcher:
                 )
             return results
 
-    def _search(self, query: Query, progress: Progress) -> Results:
+    def _search(self, query: Query, progress: Progress, wait: bool) -> Results:
         asked: Method = "words" if query.by_words else "meaning"
         if not self._index.of_types(query.types).any():
             wanted = " or ".join(f"{type}s" for type in HIT_TYPES if type in query.types)
@@ -65,12 +74,36 @@ class Searcher:
             return Results(asked, (), "Nothing passes the filters.")
         if query.by_words:
             return self._by_words(query, passing)
+        if not wait and self._is_indexing():
+            why = "Searched by words, while the store is being indexed by meaning."
+            return _noted(self._by_words(query, passing), why)
         self._meaning = self._meaning or self.matcher(self._words)
         if self._meaning:
             self._meaning.catch_up(self._index.wordings, progress)
             return self._by_meaning(query, passing, self._meaning)
         why = f"Searched by words, not by meaning: {self._why_no_model}."
         return _noted(self._by_words(query, passing), why)
+
+    def _is_indexing(self) -> bool:
+        behind = len(self._index.wordings) - (self._meaning.held if self._meaning else 0)
+        if behind <= EMBEDDED_AT_ONCE or monotonic() < self._retry_at:
+            return False
+        if not (self._indexer and self._indexer.is_alive()):
+            own = self._words, list(self._index.wordings)
+            self._indexer = threading.Thread(target=self._index_aside, args=own, daemon=True)
+            self._indexer.start()
+        return True
+
+    def _index_aside(self, words: WordIndex, wordings: list[str]) -> None:
+        try:
+            if matcher := self.matcher(words):
+                matcher.catch_up(wordings)
+        except SituateError as error:  # The next search tries again.
+            logging.getLogger("situate").warning("The store could not be indexed: %s", error)
+            return
+        with self._lock:
+            if words is self._words:  # Otherwise a redaction has outdated it.
+                self._meaning = matcher
 
     def _by_meaning(self, query: Query, passing: Mask, matcher: MeaningMatcher) -> Results:
         if (found := self._index.rank(query, passing, matcher)).hits:

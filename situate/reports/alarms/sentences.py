@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
+from agent.naming import counted as counted
 from agent.naming import shown_tag
 from agent.report import Figures
 from streams.sources.files.roles.mapping import find_zone
@@ -17,10 +18,6 @@ _USUAL_SHARES = {
     "medium": "about 15%",
     "low": "about 80%",
 }
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(share: float) -> str:

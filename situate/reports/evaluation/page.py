@@ -1,22 +1,10 @@
-"""The report as one HTML page, with no script and nothing to fetch."""
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from situate.reports.evaluation import charts
-from situate.reports.evaluation import sentences as wording
+from situate.reports.evaluation import charts, sentences
 from situate.reports.evaluation.metrics import Figures
+from situate.reports.rendering import render
 
 
 def render_page(report: Figures) -> str:
-    environment = Environment(
-        loader=PackageLoader("situate.reports.evaluation", "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.globals.update(charts=charts, wording=wording, matrix=_matrix)
-    return environment.get_template("report.html").render(report=report)
+    return render("evaluation.html", report, charts=charts, wording=sentences, matrix=_matrix)
 
 
 def _matrix(confusion: list[Figures]) -> tuple[list[str | None], dict[str, list[int]]]:

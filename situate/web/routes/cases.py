@@ -146,7 +146,7 @@ def search_cases(
     roles = tuple(map(parse_role, role))
     filters = (mode, label, asset or None, since, until)
     query = SearchQuery(q, roles, without, *filters, limit, by_words, types, choice)
-    results = backend.searcher.search(query).to_dict()
+    results = backend.searcher.search(query, wait=False).to_dict()
     with backend.store.read() as connection:
         latest = latest_episodes(
             connection, {hit["kind"] for hit in results["hits"] if hit["kind"]}

@@ -13,6 +13,7 @@ from store.queries.search import Searcher
 from streams.processing.processor import Processor
 from streams.records import read_record
 from tests.support.embeddings import WordModel
+from tests.support.services import wait_until
 
 WHERE = {"time": "2026-01-02T00:00:00Z", "asset": "unit1/pump1"}
 
@@ -122,3 +123,13 @@ def test_a_search_says_when_it_left_old_incidents_out(site, monkeypatch):
     results = site.searcher.search(Query("leak", by_words=True))
     assert {hit.case.id for hit in results.hits} == {"case", "i3", "i4"}
     assert results.note == "Only the incidents of the newest 2 decisions were searched."
+
+
+def test_a_large_store_is_searched_by_words_while_it_is_indexed(site, monkeypatch):
+    monkeypatch.setattr(search, "EMBEDDED_AT_ONCE", 0)
+    site.learn("a", "gas leak")
+    first = site.searcher.search(Query("leak"), wait=False)
+    assert (first.method, len(first.hits), "being indexed" in first.note) == ("words", 1, True)
+    wait_until(
+        lambda: site.searcher.search(Query("leak"), wait=False).method == "meaning", "the index"
+    )
