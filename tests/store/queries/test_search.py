@@ -111,7 +111,7 @@ def test_incidents_and_notes_are_found_and_a_kind_is_one_hit(site, by_words):
     early = {"types": ("incident",), "until": datetime(2026, 1, 5, tzinfo=UTC)}
     assert found("leak", **early) == [("incident", "i4", 2)]
     site.send(type="mode", mode="shutdown", time="2026-01-04T12:00:00Z")
-    assert found("leak", mode="shutdown") == [("incident", "i5", 1)]
+    assert found("leak", mode="shutdown") == [("incident", "i5", 1), ("note", "n", 1)]
 
 
 def test_a_search_says_when_it_left_old_incidents_out(site, monkeypatch):
