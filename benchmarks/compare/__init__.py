@@ -1,1 +1,1 @@
-"""Situate beside its peers. Each section gives its part of docs/explanation/benchmarks.md."""
+"""Situate beside its peers. docs/figures.md quotes the main results of each section."""

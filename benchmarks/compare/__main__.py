@@ -1,4 +1,4 @@
-"""Run Situate beside its peers, and write docs/explanation/benchmarks.md and its plots."""
+"""Run Situate beside its peers, write the results, and redraw the plots of docs/figures.md."""
 
 import argparse
 import os
@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.compare.page import DOCS, SECTIONS, Run, measure_section, record, show
+from benchmarks.compare.page import RESULTS, SECTIONS, Run, measure_section, record, show
 from benchmarks.measure import hardware
 
 
@@ -15,11 +15,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.compare", description=__doc__)
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size")
-    parser.add_argument("--out", type=Path, help="by default docs/explanation/, at full scale only")
+    parser.add_argument("--out", type=Path, help="by default build/benchmarks/, at full scale only")
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"there is no section {', '.join(sorted(unknown))}")
-    run = Run(options.scale, options.out or (DOCS if options.scale == 1 else None))
+    run = Run(options.scale, options.out or (RESULTS if options.scale == 1 else None))
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for name in options.sections or SECTIONS:
         load, start = os.getloadavg()[0], time.perf_counter()

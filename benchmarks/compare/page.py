@@ -10,82 +10,16 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-DOCS = Path(__file__).resolve().parents[2] / "docs" / "explanation"
-_IMAGES = DOCS.parent / "images"
+_ROOT = Path(__file__).resolve().parents[2]
+RESULTS = _ROOT / "build" / "benchmarks"
+_IMAGES = _ROOT / "docs" / "images"
 SECTIONS = (
     *("accuracy", "dangers", "progressive", "speed", "streaming", "switching", "opening"),
     *("million", "refitting", "cards", "weights", "uncertainty", "caching", "forgetting"),
 )
 _PREFACE = """# Benchmarks
 
-`make bench` runs Situate and its peers side by side and writes this page, so do not edit it by
-hand. `python -m benchmarks.compare SECTION` repeats one section and keeps the others. Add
-`--scale 0.1` for a quick run that only prints. The peers come with the `bench` extra.
-
-Situate runs with one set of defaults. They were chosen on the older 70% of the tables below, and on
-longer texts from 20 Newsgroups and Reuters-21578, but never on the last 30%. There are two
-exceptions, both prompted by a result on the last 30% and then settled on the older 70%. Too many
-misses led to a shorter step for new cases, which affects only judging then learning. An unspent
-miss budget led to a threshold that leaves out the cases which the guards would stop anyway.
-
-The [encoders](encoders.md), [search](search.md), the [mode advisor](advisor.md),
-[Kafka](../reference/kafka.md#speed), the [HTTP API](../reference/http-api.md#speed) and the
-[console](../reference/console.md#speed) have their figures on their own pages.
-So do [growing stores and long jobs](costs.md).
-
-## The data
-
-The accuracy figures come from six tables of public records. None of them is a plant's alarm log.
-
-- **reactor-events** has the headlines of 7,245 event notifications that power reactors sent to the
-  US Nuclear Regulatory Commission from 2001 to 2019, as collected in the GitHub repository
-  Guigobyte/nrc-event-scraper. The mode is the reactor's. The label is worked out from the filing:
-  `urgent` for a declared emergency, or for a rule that allows at most four hours to report, and
-  otherwise `can_wait`.
-- **reactor-sections** has 6,052 of the same notifications. Each is labelled with the first rule
-  that it cites, and only the ten most frequent rules are kept. No label is quiet.
-- **wildlife-strikes** has 20,668 reports from the FAA's National Wildlife Strike Database, from
-  2000 to 2011, taken from the GitHub repository
-  Djdurga/Data-Visualization-of-Bird-Strikes-between-2000-2011. The mode is the phase of flight.
-  Those who reported a strike, and the FAA's staff, recorded whether it had an effect on the flight.
-  That is the label, and `no_effect` is quiet.
-- **excavator-orders** has 4,190 work orders for mining excavators, from 2001 to 2012. They are from
-  the University of Western Australia's Prognostics Data Library (Hodkiewicz et al., CC-BY-4.0), and
-  have no mode. An order that cost 2,000 or more is `costly`, and the others are `minor`, which is
-  quiet.
-- **generator-outages** has 1,880 short notices of outages at power stations, from a teaching copy
-  in the GitHub repository namanh-ph/Business-Case-American-Energy-Market-Regulator. They seem to
-  be AEMO's data for Western Australia, and no licence is stated. The mode is the season. Each was
-  filed as `planned`, which is quiet, `forced` or `consequential`.
-- **aircraft-accidents** has 2,746 narratives of one sentence from the FAA's Accident and Incident
-  Data System, taken from the GitHub repository nd-crane/trusted_ke. The mode is the phase of
-  flight. The FAA recorded each as an `accident` or an `incident`, and `incident` is quiet.
-
-The repository holds neither these tables nor a script that builds them. The benchmarks look for
-each as `../shared/data/NAME.csv`, in a folder beside the clone. A table is a UTF-8 CSV file with a
-header, and its rows are in time order. The columns are `id`, `time` (ISO 8601), `asset`, `mode`,
-`text` and `label`. Without a `mode` column, every row is in `routine`. Any further column is a
-field: wildlife-strikes has `size`, `struck` and `feet`.
-
-### What runs without the data
-
-These benchmarks use simulated data only, or none:
-
-```sh
-python -m benchmarks.compare cards caching
-python -m benchmarks.console_pages    # needs Chromium
-python -m benchmarks.http_rate        # needs wrk
-python -m benchmarks.kafka_rate       # needs Kafka and PostgreSQL
-python -m benchmarks.startup
-```
-
-Two more run in part. `python -m benchmarks.advisor` measures its simulated plants, and
-`python -m benchmarks.search` measures time and memory.
-
-Every other benchmark stops with a message that names the missing file, and so does `make bench`.
-That includes the sections on simulated strike reports, because those are spliced from real ones.
-
-## Targets
+These are the full results. docs/figures.md quotes the main ones, and describes the data.
 """
 
 
@@ -134,7 +68,7 @@ class Run:
         chart.spines[["top", "right"]].set_visible(False)
         figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize="small")
         folder = self.folder.resolve()
-        images = _IMAGES if folder == DOCS else folder / "images"
+        images = _IMAGES if folder == RESULTS else folder / "images"
         images.mkdir(parents=True, exist_ok=True)
         figure.savefig(images / f"bench-{name}.png", dpi=110)
         return f"![{title}]({os.path.relpath(images, folder)}/bench-{name}.png)"
