@@ -10,13 +10,16 @@ import re
 import shlex
 import shutil
 import sys
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import click
 import pytest
 
-from situate.cli.main import COMMANDS, main
+from agent.events import EVENT_TYPES
+from scripts import references
+from situate.cli.main import main
 from situate.demo.plant import Plant
+from store.ledger.entries import EntryKind
 from tests.support.commands import ROOT, shared, situate, write_lines, write_table
 from tests.support.installed import BIN, run
 from tests.support.quick_command import quick_command
@@ -105,13 +108,22 @@ def test_every_link_to_a_heading_finds_it(page):
 def test_the_index_links_to_every_page():
     index = ROOT / "docs/README.md"
     links = re.findall(r"\]\(([^)#]+)", index.read_text(encoding="utf-8"))
-    assert set(ROOT.glob("docs/*/*.md")) - {index.parent / link for link in links} == set()
+    assert set(ROOT.glob("docs/**/*.md")) - {index.parent / link for link in links} == {index}
 
 
-def test_every_command_is_in_the_docs():
-    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    names = [name for section in COMMANDS.values() for name in section]
-    assert [name for name in names if f"situate {name}" not in text] == []
+@pytest.mark.parametrize("name", references.PAGES)
+def test_the_generated_references_are_current(name):
+    written = (references.FOLDER / name).read_text(encoding="utf-8")
+    assert written == references.current(name), "run `make docs`"
+
+
+def test_every_type_of_event_and_of_ledger_entry_is_in_the_manual():
+    for page, names in (
+        ("reference/events.md", EVENT_TYPES),
+        ("guides/production.md", get_args(EntryKind)),
+    ):
+        text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+        assert [name for name in names if f"`{name}`" not in text] == []
 
 
 @pytest.fixture(scope="module")
@@ -148,11 +160,15 @@ def test_the_commands_run(page, prepared, quick, tmp_path):
     # The README's commands go through the installed program itself.
     programs = BIN if page.parent == ROOT else f"{quick}{os.pathsep}{BIN}"
     folder = shutil.copytree(prepared, tmp_path / "site")
+    store = ""
     for block in runnable(page):
         if "../shared" in block.code and not (tmp_path / "shared").exists():
             (tmp_path / "shared").symlink_to(shared("."))
-        program = (sys.executable,) if block.language == "python" else ("bash", "-e")
-        run(*program, "-c", block.code, folder=folder, programs=programs)
+        if block.language == "python":
+            run(sys.executable, "-c", block.code, folder=folder, programs=programs)
+        else:  # As in the reader's shell, a store that one block names holds for the next.
+            run("bash", "-e", "-c", store + block.code, folder=folder, programs=programs)
+            store += "".join(re.findall(r"^export SITUATE_DB=.*\n", block.code, re.MULTILINE))
 
 
 def test_every_source_file_that_the_contributors_pages_name_exists():

@@ -34,7 +34,7 @@ def sources(forget: str | None, as_json: bool, settings: Settings) -> None:
     for unread in (one.name for one in settings.live_sources if one.name not in known):
         tell(f"{unread} is in the settings, and no server has read it yet: run `situate serve`.")
     if not (views or settings.live_sources or forget):
-        tell("No live sources. docs/reference/sources.md says how to add one.")
+        tell("No live sources. docs/guides/sources.md says how to add one.")
 
 
 def about_source(view: Mapping[str, Any]) -> Iterator[str]:

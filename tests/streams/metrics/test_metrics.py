@@ -46,7 +46,7 @@ def test_every_metric_is_in_the_manual(settings):
     with Service(settings()) as service:
         exported = set(re.findall(r"# TYPE (situate_\w+)", Scrape(service).text))
     assert exported == set(
-        re.findall(r"`(situate_\w+)`", (ROOT / "docs/reference/metrics.md").read_text())
+        re.findall(r"`(situate_\w+)`", (ROOT / "docs/guides/monitoring.md").read_text())
     )
 
 
