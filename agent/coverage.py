@@ -62,13 +62,18 @@ def sighting(text: str, fields: Fields, key: str | None, values: PriorityValues 
     >>> sighting("flow < 5 %", {"Value": "4,6 l/s", "priority": "L 00"}, "F1")[:2]
     ('low', (('1', 5.0), ('value', 4.6)))
     """
+    return Sighting(priority_of(fields, values, key), *_read(text, bool(key), *reading_in(fields)))
+
+
+def reading_in(fields: Fields) -> tuple[str, str]:
+    """Return an alarm's value and its unit, as they were written."""
     value, unit = "", ""
     for name, given in sorted(fields.items()):
         if (role := as_role(name)) == VALUE:
             value = str(given).strip()
         elif role in ("unit", "units"):
             unit += str(given).strip()[:12]
-    return Sighting(priority_of(fields, values, key), *_read(text, bool(key), value, unit))
+    return value, unit
 
 
 @lru_cache(maxsize=4096)

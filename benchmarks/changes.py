@@ -52,7 +52,8 @@ def between(alarms, first, days):
 
 def worse(alarms, days):
     period = Period(moment(days * DAY), moment(2 * days * DAY))
-    found = changes(between(alarms, 0, days), between(alarms, days, days), period)
+    known = set(alarms["kind"])  # So none is set aside as new.
+    found = changes(between(alarms, 0, days), between(alarms, days, days), period, known)
     return {one["kind"] for one in found["worse"]}
 
 

@@ -64,7 +64,9 @@ def hours_within(raises: Iterable[Span], parts: Sequence[Span]) -> float:
 
 
 def evidence(raises: Sequence[Span], parts: Sequence[Span]) -> Evidence:
-    began = sum(any(a <= start < b for a, b in parts) for start, _ in spells(raises))
+    """An alarm from before these parts joins no spell, or it would hide a return."""
+    own = (one for one in raises if parts and one[0] >= parts[0][0])
+    began = sum(any(a <= start < b for a, b in parts) for start, _ in spells(own))
     return Evidence(began, hours_within(raises, parts), sum((b - a) / _HOUR for a, b in parts))
 
 

@@ -1,5 +1,6 @@
 """Suggest a label for a kind that has no ruling. Only a person turns a suggestion into one."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -17,6 +18,7 @@ from agent.reports import PlainReport, Question
 SIMILAR = 0.5
 """The least cosine at which two texts count as alike. One changed word in four stays above it."""
 _SOURCES = 3
+_LIMIT = re.compile(r"(?:\b|pv|dev)((?:hi(?:gh)?|low?)(?:[ -]?(?:hi(?:gh)?|low?))?|hh|ll)\b")
 
 
 class RuledKind(NamedTuple):
@@ -95,3 +97,13 @@ def _unit_vectors(texts: list[str]) -> Sparse:
     lengths = np.sqrt(vectors.multiply(vectors).sum(axis=1))
     unit: Sparse = vectors.multiply(1 / np.maximum(lengths, 1e-9)[:, None]).tocsr()
     return unit
+
+
+def limits_named(text: str, key: str | None) -> set[str]:
+    """A high alarm that is expected says nothing of the low one, or of the one above it.
+
+    >>> limits_named("FEED FLOW", "FI-7/PVHIHI"), limits_named("Level low-low", None)
+    ({'hh'}, {'ll'})
+    """
+    found = _LIMIT.findall(f"{key or ''} | {text}".lower().replace("_", " "))
+    return {re.sub(r"igh|[^hl]", "", limit) for limit in found}

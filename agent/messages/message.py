@@ -33,6 +33,9 @@ class UpsetBrief(NamedTuple):
     looks_like: str | None = None
     as_on: Sequence[datetime] = ()
     last_time: str | None = None
+    worst: Episode | None = None
+    """Of all its episodes, some of which an earlier message may have had."""
+    is_named: bool = False
 
 
 class Overdue(NamedTuple):
@@ -44,6 +47,8 @@ class Overdue(NamedTuple):
     fault: str
     order: str | None
     asset: str
+    key: str | None
+    text: str
     priority: Priority | None
 
 
@@ -57,6 +62,11 @@ class Entry(NamedTuple):
     @property
     def episode(self) -> Episode:
         return self.episodes[0]
+
+    @property
+    def worst(self) -> Episode:
+        others = [self.upset.worst] if self.upset and self.upset.worst else []
+        return worst_of([self.episode, *others]) or self.episode
 
 
 class Room(NamedTuple):
@@ -95,6 +105,11 @@ class Message:
     def named(self, room: Room) -> list[Episode]:
         entries = self.woke[: room.in_full + room.in_brief] + self.waited[: room.riding]
         return [episode for entry in entries for episode in entry.episodes]
+
+
+def worst_of(episodes: Iterable[Episode]) -> Episode | None:
+    loud = (one for one in episodes if not one.expected)
+    return max(loud, key=lambda one: one.gravity, default=None)
 
 
 def worst_first(entry: Entry) -> tuple[object, ...]:

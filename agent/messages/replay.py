@@ -8,7 +8,7 @@ from heapq import heappop, heappush
 from agent.episodes.episode import REPEAT_WINDOW, Episode, Judged, News, Rank, due_at
 from agent.episodes.tracking import Cleared, Tracker
 from agent.messages.inbox import Inbox, Memory
-from agent.messages.message import Message, UpsetBrief, played_down
+from agent.messages.message import Message, UpsetBrief, played_down, worst_of
 from agent.messages.routes import NEVER, Route
 from agent.naming import AlarmName
 from agent.upsets.finding import LARGE, Finder, Group, Start, unit_of, upset_id
@@ -25,7 +25,9 @@ class Replay:
         self.groups: dict[int, Group] = {}
         """The group of each episode that has one."""
         self.interruptions = Counter[tuple[str, str]]()
-        """How often each kind has interrupted, in each mode."""
+        """How many episodes of each kind have interrupted, in each mode."""
+        self._woken: set[int] = set()
+        self._latest: dict[str, int] = {}
         self._finder = Finder()
         self._timers: list[tuple[datetime, int]] = []
         self._timed: set[int] = set()
@@ -79,6 +81,10 @@ class Replay:
         return due
 
     def _begin(self, episode: Episode) -> None:
+        # If a clear was lost, the kind's last episode has ended only as this one began.
+        if (earlier := self._latest.get(episode.kind, 0)) in self._inbox.episodes:
+            self._inbox.notice(self.tracker.episodes[earlier])
+        self._latest[episode.kind] = episode.number
         start = Start(episode.since, episode.kind, episode.number)
         if group := self._finder.add(unit_of(episode.asset, self._depth), start):
             self.groups.update((one.episode, group) for one in group.starts[self._known(group) :])
@@ -132,8 +138,9 @@ class Replay:
             if self._is_over and not inbox.pending and inbox.due() > now:
                 inbox.pass_digest(now)  # What still stands is no reason for digests after the log.
             elif message := inbox.message(now, self._briefs, digest=inbox.due() > now):
-                woken = (inbox.episodes[n] for n, wake in inbox.wakes.items() if wake.time <= now)
-                self.interruptions.update((one.kind, one.mode) for one in woken)
+                woken = {n for n, wake in inbox.wakes.items() if wake.time <= now} - self._woken
+                self.interruptions.update((episodes[n].kind, episodes[n].mode) for n in woken)
+                self._woken |= woken
                 for number in played_down((episodes[one.episode] for one in message.news), now):
                     episodes[number] = episodes[number]._replace(told=Rank.QUIET)
                 inbox.sent(message, message.named(message.room))
@@ -157,6 +164,5 @@ class Replay:
         }
         first = [AlarmName(e.asset, e.key, e.text, e.priority) for _, e in sorted(firsts.items())]
         counts = len(group.kinds), sum(one.raises for one in own)
-        return UpsetBrief(
-            upset_id(group.unit, group.since), group.unit, group.since, *counts, first
-        )
+        id = upset_id(group.unit, group.since)
+        return UpsetBrief(id, group.unit, group.since, *counts, first, worst=worst_of(own))

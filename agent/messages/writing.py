@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from agent.episodes.episode import Episode, Rank, acknowledgement
 from agent.messages.message import Entry, Message, Overdue, Room, UpsetBrief, Why
@@ -38,6 +39,7 @@ class LastTime(NamedTuple):
 class Advice(NamedTuple):
     guidance: str | None = None
     last_time: LastTime | None = None
+    reading: str = ""
 
 
 _Advice = Mapping[str, Advice]
@@ -76,6 +78,7 @@ class Writer:
         titles = [self._title(message, most) for most in (80, 60, 45, 30, 20, 12)]
         title = next((t for t in titles if self.fits(OutgoingMessage(t, "-"))), titles[-1])
         loud = [one.episode.rank for one in message.woke if not _is_over(one)]
+        loud += [Rank.REVIEW] * bool(message.overdue)
         rank = max(loud, default=Rank.QUIET) if message.sort != "digest" else Rank.QUIET
         full, brief, riding = message.room
         rooms = [Room(min(full, -(-full // n)), brief // n, riding // n) for n in (1, 2, 3, 6)]
@@ -125,16 +128,14 @@ class Writer:
             parts.append(
                 ["Outstanding:" if is_digest else "Also:", *lines, *_more(brief[room.in_brief :])]
             )
-        parts.append(
-            [f"{_overdue(one, _TEXT)}. {self._about(one, now)}" for one in message.overdue[:5]]
-        )
+        parts += [self._about(one, now) for one in message.overdue[:5]]
         waited = [self._in_passing(one) for one in message.waited[: room.riding]]
         cleared = [_name(one, 40) for one in message.cleared[: room.riding]]
         rest = _more(message.waited[room.riding :])
         tail = list(_listed("Waited", waited, rest, apart=is_digest))
         more_cleared = [f"{n:,} more"] if (n := len(message.cleared) - len(cleared)) else []
         tail += _listed("Cleared", cleared, more_cleared, apart=is_digest)
-        parts.append(tail + [self._link()] * bool(is_digest or brief or not woke))
+        parts.append(tail + [self._link()] * bool(is_digest or brief))
         return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
     def _details(self, entry: Entry, now: datetime, advice: _Advice) -> Iterator[str]:
@@ -143,10 +144,12 @@ class Writer:
             first = [_name(one, _NAME, upset.unit) for one in upset.first[:3]]
             first += [f"{len(upset.first) - 3} more"] * (len(upset.first) > 3)
             yield f"First out: {'; '.join(first)}."
-            if entry.episode.key not in (one.key for one in upset.first[:3]):
-                yield f"Worst: {_mark(entry.episode)} {_name(entry.episode, _NAME, upset.unit)}."
+            if (worst := entry.worst).key not in (one.key for one in upset.first[:3]):
+                yield f"Worst: {_mark(worst)} {_name(worst, _NAME, upset.unit)}."
             yield from self._recognition(upset)
         elif not _is_over(entry) and (known := advice.get(entry.episode.kind)):
+            if known.reading:
+                yield f"Reading: {inert(known.reading, _NAME)}."
             if known.guidance:
                 yield f"Guidance: {inert(known.guidance, 2 * _NOTE)}"
             if note := known.last_time:
@@ -167,7 +170,7 @@ class Writer:
                 + "."
             )
         elif days:
-            yield f"Much the same came on {days}."
+            yield f"It is most like what came on {days}."
         if upset.last_time:
             yield f"Last time: {inert(upset.last_time, _NOTE)}"
 
@@ -196,12 +199,18 @@ class Writer:
             return f"{_headline(entry, 40)} ({counted(entry.upset.alarms, 'alarm')})"
         raises = sum(one.raises for one in entry.episodes)
         facts = [f"{raises:,} times"] * (raises > 1) + ["open"] * bool(episode.open)
+        facts += ["cleared"] * (not (episode.open or episode.one_off or episode.expected))
         facts += ["worse"] * (entry.why in ("rise", "uncovered"))
         return _headline(entry, 40) + f" ({', '.join(facts)})" * bool(facts)
 
-    def _about(self, defect: Overdue, now: datetime) -> str:
+    def _about(self, defect: Overdue, now: datetime) -> list[str]:
         order = f", order {inert(defect.order, _NAME)}" if defect.order else ""
-        return f"Due {self._time(defect.due, now)}, with {inert(defect.owner, _NAME)}{order}."
+        return [
+            f"{_overdue(defect, _TEXT)}.",
+            f"Due {self._time(defect.due, now)}, with {inert(defect.owner, _NAME)}{order}.",
+            f"Loud again: {_name(defect, _NAME, defect.asset)}.",
+            f"{self.console.rstrip('/')}/#/defect?{urlencode({'id': defect.id})}",
+        ]
 
     def _day(self, time: datetime) -> str:
         local = time.astimezone(self.zone)
@@ -229,7 +238,7 @@ def _headline(entry: Entry, most: int) -> str:
         like = f', like "{inert(upset.looks_like, most)}"' if upset.looks_like else ""
         first = next((f": {inert(one.text, most // 2)}" for one in upset.first), "")
         where = _path(upset.unit or "the site", most)
-        return f"{_mark(entry.episode)} upset on {where}{like or first}"
+        return f"{_mark(entry.worst)} upset on {where}{like or first}"
     mark = "CLEARED" if entry.why == "cleared" else _mark(entry.episode)
     return f"{mark} {_name(entry.episode, most)}"
 

@@ -3,7 +3,7 @@
 Alarms come in bursts, so this counts occasions, and allows for how much their number varies anyway.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import polars as pl
 
@@ -23,8 +23,10 @@ def occasions(alarms: pl.DataFrame) -> pl.DataFrame:
     return alarms.filter((_TIME.diff().over(_KIND) >= _APART).fill_null(True))
 
 
-def changes(earlier: pl.DataFrame, alarms: pl.DataFrame, period: Period) -> Figures:
-    """`earlier` has the alarms of the period before, which is as long."""
+def changes(
+    earlier: pl.DataFrame, alarms: pl.DataFrame, period: Period, known: Collection[str] = ()
+) -> Figures:
+    """`earlier` has the alarms of the period before. Kinds `known` from before that are not new."""
     start, end = map(microseconds, period)
     parts = min(max((end - start) // _DAY, 4), 14)
     columns = ("kind", "time", "asset", "key", "text", "priority")
@@ -34,18 +36,21 @@ def changes(earlier: pl.DataFrame, alarms: pl.DataFrame, period: Period) -> Figu
     for kind, at, count in both.group_by("kind", part.clip(0, 2 * parts - 1)).len().iter_rows():
         counts.setdefault(kind, [0] * 2 * parts)[at] = count
     names = {one["kind"]: one for one in both.unique("kind").drop("time").iter_rows(named=True)}
-    return compared({kind: (own[:parts], own[parts:]) for kind, own in counts.items()}, names)
+    halves = {kind: (own[:parts], own[parts:]) for kind, own in counts.items()}
+    return compared(halves, names, known)
 
 
 def compared(
-    counts: Mapping[str, tuple[list[int], list[int]]], names: Mapping[str, Figures]
+    counts: Mapping[str, tuple[list[int], list[int]]],
+    names: Mapping[str, Figures],
+    known: Collection[str] = (),
 ) -> Figures:
     found: Figures = {"new": [], "worse": [], "better": []}
     for kind, (before, now) in sorted(
         counts.items(), key=lambda one: -abs(sum(one[1][1]) - sum(one[1][0]))
     ):
         item = names[kind] | {"before": sum(before), "now": sum(now)}
-        if not sum(before):
+        if not sum(before) and kind not in known:
             found["new"].append(item)
         elif _has_risen(before, now):
             found["worse"].append(item)

@@ -123,7 +123,8 @@ class Rulebook:
         new = Rulebook()
         new._recorded = self._recorded | {ruling.id: ruling for ruling in rulings}
         new._withdrawn = self._withdrawn.union(withdrawn)
-        new.defects = self.defects | {defect.id: defect for defect in defects}
+        every = self.defects | {defect.id: defect for defect in defects}
+        new.defects = {id: one for id, one in every.items() if id not in new._withdrawn}
         closed = sorted(
             (one.repaired, kind)
             for one in new.defects.values()
@@ -133,7 +134,7 @@ class Rulebook:
         new._repairs = {kind: time for time, kind in closed}
         parts = [part for one in new.defects.values() if not one.repaired for part in parts_of(one)]
         for ruling in sorted([*new._recorded.values(), *parts], key=lambda r: (r.time, r.entry)):
-            if ruling.defect or ruling.id not in new._withdrawn:
+            if ruling.id not in new._withdrawn:
                 new._by_kind.setdefault(ruling.kind, []).append(ruling)
                 if ruling.covers is None:
                     new.unbounded_labels.add(ruling.label)

@@ -24,10 +24,12 @@ class UpsetRow(BaseModel):
     alarms: int
     first: list[dict[str, str | None]]
     looks_like: str | None
+    is_named: bool = Field(description="Whether a person gave it the name in `looks_like`.")
     as_on: list[datetime]
     last_time: str | None
     listed: int = Field(description="How many episodes the row stands for.")
     unacknowledged: int
+    active: int = Field(description="How many of them are in alarm now.")
 
 
 class Row(NamedTuple):
@@ -61,5 +63,6 @@ def upset_row(
     )
     untaken = sum(not acknowledgement(one, now) for one in row.episodes)
     more = {"listed": len(row.episodes), "unacknowledged": untaken}
+    more["active"] = sum(one.open > 0 for one in row.episodes)
     named = {"upset": brief.id, "first": list(map(name_parts, brief.first))}
     return UpsetRow.model_validate(brief._asdict() | named | more)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from agent.episodes import repairs
 from agent.episodes.episode import Episode, Rank
+from agent.judging.never_quiet import rules_of
 from agent.naming import name_parts
 from agent.rulings.defects import WATCHED, DefectState, RecordedDefect
 from agent.scopes import covers
@@ -20,7 +21,7 @@ from store.db.head import Head
 from store.episodes.past import alarm_spans, days_with_alarms
 from store.episodes.reading import guidance_for
 from store.ledger.entries import prove_inclusion
-from store.queries.kinds import KindCount, kinds_by_id
+from store.queries.kinds import KindCount, kinds_by_id, latest_reports, whole_period
 from streams.processing.processor import Processor
 
 
@@ -32,7 +33,7 @@ class Evidence(BaseModel):
 
 class DefectAlarm(Alarm):
     limits: list[str]
-    quiet_until: datetime
+    quiet_until: datetime | None = Field(description="Null if it meets a `never_quiet` rule.")
     guidance: str | None
 
 
@@ -49,6 +50,7 @@ class Defect(BaseModel):
     opened: datetime
     repaired: datetime | None
     done: str | None
+    back: datetime | None = Field(description="When it was first in alarm after its repair.")
     alarms: list[DefectAlarm]
     hours: float = Field(description="Its hours in alarm while it has been open.")
     messages_saved: int | None
@@ -111,13 +113,17 @@ def show_defect(processor: Processor, id: str) -> DefectInFull:
 def described(processor: Processor, one: RecordedDefect, *, with_savings: bool = True) -> Defect:
     now, timeline = processor.now(), processor.timeline()
     end = min(one.repaired or now, now)
-    start = min(end - WATCHED, one.opened)
     with processor.store.read() as connection:
+        first, last = whole_period(connection) or (end, end)
+        # A log that stopped long before the defect was opened has its evidence at its end.
+        seen = last if last < end - WATCHED else end
+        start = min(seen - WATCHED, one.opened)
         kinds, guidance = kinds_by_id(connection, one.kinds), guidance_for(connection, one.kinds)
         spans, logged = (
             alarm_spans(connection, one.kinds, start, now),
             days_with_alarms(connection, start),
         )
+        reports = latest_reports(connection, kinds.values())
         # Nothing is known of the time after the store's clock, as when a log has not been added to.
         known_until = min(now, Head.load(connection).clock or now)
     raises = [span for own in spans.values() for span in own]
@@ -126,21 +132,25 @@ def described(processor: Processor, one: RecordedDefect, *, with_savings: bool =
         repairs.evidence(
             raises, repairs.observed(timeline, asset, logged, (a, min(b, known_until)))
         )
-        for a, b in ((end - WATCHED, end), (end, end + WATCHED))
+        for a, b in ((max(first, seen - WATCHED), seen), (end, end + WATCHED))
     )
     quiet = _episodes(kinds, spans, one.opened, min(end, one.due), timeline.default_mode)
+    rules = rules_of(processor.policy)
+    loud = {kind for kind, own in reports.items() if rules.broken_by(own, kinds[kind].asset)}
+    since_repair = (max(a, end) for a, b in raises if one.repaired and b > end)
     return Defect(
         defect=one.id,
         kinds=list(one.kinds),
         **{name: getattr(one, name) for name in _AS_RECORDED},
         state=one.state(now),
+        back=min((time for time in since_repair if time < end + WATCHED), default=None),
         verdict=repairs.verdict(before, after) if one.repaired else None,
         alarms=[
             DefectAlarm(
                 kind=kind,
                 **name_parts(kinds.get(kind)),
                 limits=covered.covers.describe(),
-                quiet_until=covered.until,
+                quiet_until=None if kind in loud else covered.until,
                 guidance=guidance.get(kind),
             )
             for kind, covered in one.kinds.items()

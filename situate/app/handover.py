@@ -14,6 +14,7 @@ from agent.rulings.applying import Situation
 from agent.rulings.rulebook import RecordedRuling, Rulebook
 from agent.scopes import covers
 from situate.app.held_quiet import CHECKED, Held, HeldQuiet
+from situate.app.upsets import Upset, list_upsets
 from store.db.database import Connection, Store
 from store.db.head import Head
 from store.episodes.reading import Shown, find_notes, open_episodes
@@ -25,6 +26,7 @@ from store.queries.similar_notes import SimilarNotes, SuggestedNote
 from streams.processing.processor import Processor
 
 AHEAD = timedelta(hours=24)
+_MOST_UPSETS = 20
 
 
 class OpenAlarm(NamedTuple):
@@ -67,6 +69,8 @@ class Handover(NamedTuple):
     """The other shelvings."""
     defects: list[Overdue]
     """Those that are overdue, or fall due before `ahead`."""
+    upsets: list[Upset]
+    """The latest of those that began in the shift."""
     default_mode: str
     modes: list[Span]
     planned_modes: list[Span]
@@ -80,6 +84,7 @@ class Handover(NamedTuple):
             | {name: show_time(getattr(self, name)) for name in ("since", "time", "ahead")}
             | {name: [one.to_dict() for one in getattr(self, name)] for name in lists}
             | {name: list(map(_span, getattr(self, name))) for name in ("modes", "planned_modes")}
+            | {"upsets": [one.model_dump(mode="json") for one in self.upsets]}
             | {"held_quiet": list(map(_held, self.held_quiet))}
             | {"defects": [one._asdict() | {"due": show_time(one.due)} for one in self.defects]}
         )
@@ -138,7 +143,7 @@ def handover(
     similar: SimilarNotes | None = None,
     wait: bool = True,
 ) -> Handover:
-    """`since` limits only the rulings and notes. Whatever is open is listed, however old it is."""
+    """`since` limits only the upsets, rulings and notes. All that is open is listed."""
     now, rulebook, timeline = processor.now(), processor.rulebook(), processor.timeline()
     if since > now:
         raise SituateError("since is in the future; give the time at which the shift began")
@@ -150,6 +155,7 @@ def handover(
     soon = [one for one in ending if one.until and one.until <= now + ahead]
     later = [one for one in ending if one.noun == "shelving" and one not in soon]
     new = [one for one in rulebook.recorded() if one.label and one.time >= since]
+    upsets = list_upsets(processor, scope, since, limit=_MOST_UPSETS)
     modes, planned_modes = _modes(timeline, scope, now, now + ahead)
     with processor.store.read() as connection:
         return Handover(
@@ -157,6 +163,7 @@ def handover(
             time=now,
             ahead=now + ahead,
             scope=scope,
+            upsets=upsets,
             priorities=choice.names(),
             unacknowledged=[one for one in alarms if not one.shown.acknowledged],
             acknowledged=[one for one in alarms if one.shown.acknowledged],

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
-from agent.explaining.suggestions import RuledKind, Suggested, suggest
+from agent.explaining.suggestions import RuledKind, Suggested, limits_named, suggest
 from agent.reports import Question
 from agent.rulings.rulebook import EVERY_MODE
 from agent.rulings.standing import answer_for
 from store.db.database import Connection
 from store.ledger.entries import read_entries
-from store.queries.kinds import KindCount, kind_counts
+from store.queries.kinds import KindCount, kind_counts, kinds_by_id
 from streams.processing.processor import Processor
 
 _AT_ONCE = 20
@@ -41,6 +41,8 @@ def suggestions(processor: Processor, questions: Mapping[str, Question]) -> dict
     now, rulebook = processor.now(), processor.rulebook()
     with processor.store.read() as connection:
         known = kind_counts(connection, ids={ruling.kind for ruling in rulebook.standing()})
+        asked = kinds_by_id(connection, questions)
+    limits = {one.kind: limits_named(one.text, one.key) for one in (*known, *asked.values())}
     found: dict[str, Suggestion] = {}
     for mode in sorted({str(question.mode) for question in questions.values()}):
         answers = ((one, answer_for(rulebook, one.kind, mode, now)) for one in known)
@@ -58,7 +60,10 @@ def suggestions(processor: Processor, questions: Mapping[str, Question]) -> dict
                     ended = {(r.label, r.mode) for r in rulebook.withdrawn(kind)}
                     if one and ended & {(one.label, mode), (one.label, EVERY_MODE)}:
                         continue
-                    if one and (basis := _basis(view.connection, one, by_entry)):
+                    basis = _basis(view.connection, one, by_entry) if one else []
+                    if one and one.label in processor.policy.quiet_labels:
+                        basis = [b for b in basis if not b.kind or limits[b.kind] == limits[kind]]
+                    if one and basis:
                         found[kind] = Suggestion(one.label, mode, one.source, basis)
     return found
 

@@ -7,6 +7,8 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
+from agent.canonical import show_time
+from agent.errors import SituateError
 from agent.naming import name_parts
 from agent.priorities import Priority
 from agent.upsets.facts import Trace
@@ -18,7 +20,7 @@ from store.db.head import Head
 from store.episodes.diagnoses import diagnoses_of, diagnosis_state, recogniser_as_of
 from store.episodes.upsets import Likeness, StoredUpset, find_upset, upsets_between
 from store.ledger.entries import prove_inclusion
-from store.queries.briefs import what_was_done
+from store.queries.briefs import brief_of, what_was_done
 from store.queries.kinds import KindCount, kinds_by_id
 from streams.processing.processor import Processor
 
@@ -96,6 +98,7 @@ class UpsetInFull(Sequenced):
     unnamed: list[Similar] = Field(description="Similar upsets of any time that have no name.")
     names: list[str] = Field(description="Every name in use.")
     episodes: list[int]
+    last_time: str | None = Field(description="What was done, as its message says.")
 
 
 class CaseShare(Named):
@@ -148,7 +151,10 @@ def show_upset(processor: Processor, id: str) -> UpsetInFull:
 def explain_upset(processor: Processor, id: str, as_of: datetime | None = None) -> Reasons:
     """With `as_of`, it uses the diagnoses that stood then, and the upset as far as it had come."""
     with reading_upsets(processor, as_of) as reader:
-        return reader.reasons(reader.find(id))
+        upset = reader.find(id)
+        if as_of and as_of < upset.since:
+            raise SituateError(f"as-of: this upset began later, at {show_time(upset.since)}")
+        return reader.reasons(upset)
 
 
 @contextmanager
@@ -190,12 +196,14 @@ class UpsetReader:
     def in_full(self, one: StoredUpset) -> UpsetInFull:
         earlier, any_time = (self._likeness.similar(one, before) for before in (None, self._now))
         alike = {other.id: self._similar(other, score) for other, score in (*any_time, *earlier)}
+        brief = brief_of(self.connection, self._recogniser, self._likeness, one, self._now)
         return UpsetInFull(
             **dict(self._sequenced(one)),
             nearest=self._sequenced(earlier[0][0]) if earlier else None,
             unnamed=sorted((s for s in alike.values() if not s.diagnosis), key=lambda s: -s.score),
             names=sorted({case.name for case in self._recogniser.diagnoses}),
             episodes=one.episodes,
+            last_time=brief.last_time,
         )
 
     def reasons(self, one: StoredUpset) -> Reasons:

@@ -22,14 +22,14 @@ COMMANDS = {
         "status": "Say what is stored and what to answer next.",
     },
     "Teach": {
-        "kinds": "List the alarms that repeat, by how often they interrupt.",
+        "kinds": "List the alarms that repeat, by their number, messages or hours.",
         "ruling": "Set, list, end or import standing answers for kinds.",
         "shelve": "Keep a kind quiet for a stated time.",
         "defect": "Say that an alarm is broken, and follow its repair.",
         "diagnose": "Name an upset, so that the next is recognised.",
         "learn": "Add labelled cases from files.",
         "label": "Answer a decision.",
-        "retract": "Withdraw a case, or an import of cases or of history.",
+        "retract": "Withdraw a case, a diagnosis or an import.",
         "refit": "Fit all cases again, or change the encoder.",
     },
     "Judge": {
@@ -61,12 +61,12 @@ COMMANDS = {
     },
     "Export": {
         "export": "Write cases, decisions, notes and more as CSV or JSON Lines.",
-        "bundle": "Make or check an audit bundle for one decision.",
+        "bundle": "Make or check an audit bundle for a decision or an upset.",
         "backup": "Copy the store to a file while it is in use.",
         "restore": "Fill an empty store from a backup or another store.",
         "prune": "Move old incidents and decisions to an archive.",
         "archive": "Check an archive, or explain a decision in it.",
-        "redact": "Erase the words of a case, an incident or a note.",
+        "redact": "Erase the words of a case, an incident, a note or a diagnosis.",
     },
 }
 

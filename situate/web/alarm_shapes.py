@@ -109,6 +109,7 @@ class Handover(BaseModel):
     coming_back: _Rows
     shelved: _Rows
     defects: _Rows = Field(description="Those that are overdue, or fall due by `ahead`.")
+    upsets: _Rows = Field(description="The latest 20 of those that began in the shift.")
     default_mode: str
     modes: _Rows
     planned_modes: _Rows

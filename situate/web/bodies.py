@@ -9,12 +9,13 @@ from fastapi import HTTPException, Request
 from starlette.concurrency import run_in_threadpool
 
 from agent import limits
+from agent.events import EVENT_TYPES
 from agent.faults import Origin
 from situate.settings import Settings
 from situate.web.access import Caller
 from streams.records import Record, bad_record, coming_from, read_live_record
 
-_SIGNED = ("mode", "amend", "case", "label", "retract", "ruling", "shelve", "ack", "note")
+_SIGNED = set(EVENT_TYPES) - {"incident", "clear", "signal"}
 """The event types that need the operate role and record their sender, as they change the ledger."""
 
 _READ_AT_ONCE = 16 * 1024

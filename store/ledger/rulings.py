@@ -110,15 +110,17 @@ def advanced(connection: Connection, rulebook: Rulebook, start: int, end: int) -
     return rulebook.after(rulings.values(), withdrawn, surges, defects.values())
 
 
-def defect_as_of(connection: Connection, place: int) -> tuple[RecordedDefect, bool]:
-    """Return a defect as one of its entries left it, and whether that entry opened it."""
+def defect_as_of(connection: Connection, place: int) -> tuple[RecordedDefect, str]:
+    """Return a defect as one of its entries left it, and what that entry did."""
     id = select(ledger.c.id).where(ledger.c.entry == place).scalar_subquery()
     own = _BETWEEN.where(ledger.c.id == id, ledger.c.kind.in_(DEFECT_ENTRIES))
     rows, defect = connection.execute(own, {"start": 0, "end": place + 1}).all(), None
     for at, *columns in rows:
         defect = _defect_after(defect, at, Entry(*columns))
     assert defect is not None
-    return defect, len(rows) == 1
+    if rows[-1].entry != place:
+        return defect, "withdrawn"
+    return defect, "closed" if defect.repaired else "changed" if rows[1:] else "opened"
 
 
 def read_rulebook(connection: Connection) -> Rulebook:

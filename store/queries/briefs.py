@@ -6,17 +6,18 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection
 
 from agent.episodes.episode import Episode
-from agent.messages.message import Overdue, UpsetBrief
+from agent.messages.message import Overdue, UpsetBrief, worst_of
 from agent.naming import AlarmName
 from agent.rulings.rulebook import Rulebook
 from agent.upsets.finding import LONGEST
 from agent.upsets.recognising import Recogniser
 from store.episodes.diagnoses import Diagnoses, diagnoses_of
-from store.episodes.reading import find_notes
+from store.episodes.reading import find_notes, numbered_episodes
 from store.episodes.upsets import Likeness, StoredUpset, upsets_between
 from store.ledger.notes import BY_HAND
 from store.queries.kinds import kinds_by_id
 
+_UNSEEN = "", None, "", None
 _LOOKING_BACK, _NOTED_WITHIN = timedelta(days=2), timedelta(days=1)
 
 
@@ -71,6 +72,8 @@ def brief_of(
         looks_like=name,
         as_on=[one.since for one in cases[:2]] if name else [one.since for one in similar],
         last_time=next(iter(notes), None),
+        worst=worst_of(numbered_episodes(connection, upset.episodes)),
+        is_named=bool(own),
     )
 
 
@@ -92,6 +95,6 @@ def overdue_defects(connection: Connection, rulebook: Rulebook, now: datetime) -
     found = []
     for one in sorted(late, key=lambda one: one.due):
         alarm = next((kinds[kind] for kind in one.kinds if kind in kinds), None)
-        where = (alarm.asset, alarm.priority) if alarm else ("", None)
+        where = (alarm.asset, alarm.key, alarm.text, alarm.priority) if alarm else _UNSEEN
         found.append(Overdue(one.id, one.due, one.owner, one.fault, one.order, *where))
     return found

@@ -56,6 +56,17 @@ def exported_rulings(connection: Connection, *, ended: bool) -> Iterator[dict[st
             yield {"type": "ruling" if ruling.label else "shelve"} | event
 
 
+def exported_defects(connection: Connection) -> Iterator[dict[str, Any]]:
+    """Yield each as it now stands, and then its repair, for a store that has seen its kinds."""
+    for one in read_rulebook(connection).defects.values():
+        said = {"id": one.id, "kinds": list(one.kinds), "owner": one.owner, "order": one.order}
+        times = {"time": show_time(one.time), "due": show_time(one.due)}
+        yield {"type": "defect", "reason": one.fault, "by": one.by} | said | times
+        if one.repaired:
+            done = {"time": show_time(one.repaired), "note": one.done, "by": one.repaired_by}
+            yield {"type": "repair", "defect": one.id} | done
+
+
 def exported_diagnoses(connection: Connection) -> Iterator[dict[str, Any]]:
     """Yield those that stand, as events for a store that has the same log."""
     for one, stands in recorded_diagnoses(connection):

@@ -1,4 +1,4 @@
-"""What a message says was done last time."""
+"""What a message adds to an alarm: its reading, its guidance and what was done last time."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from agent.coverage import reading_in
 from agent.episodes.episode import Episode
 from agent.messages.writing import Advice, LastTime, Recall
 from store.db.database import Store
 from store.episodes.reading import guidance_for
+from store.journal.decisions import revisions_of
 from store.ledger.notes import StoredNote, telling_notes
 
 if TYPE_CHECKING:
@@ -23,11 +25,17 @@ def suggesting(store: Store, notes: "SimilarNotes") -> Recall:
     def recall(episodes: Sequence[Episode], _: datetime) -> dict[str, Advice]:
         with store.read() as connection:
             guidance = guidance_for(connection, {one.kind for one in episodes})
+            stored = revisions_of(connection, {one.incident for one in episodes}).values()
+        values = {own[0].decision.kind: reading_in(own[0].incident.fields) for own in stored}
+        readings = {kind: " ".join(pair).strip() for kind, pair in values.items() if pair[0]}
         last = {
             kind: LastTime(note.text, note.time, note.by, (note.about or "") if similar else None)
             for kind, (note, similar) in notes.suggested_notes(episodes, wait=False).items()
         }
-        return {kind: Advice(guidance.get(kind), last.get(kind)) for kind in {*guidance, *last}}
+        return {
+            kind: Advice(guidance.get(kind), last.get(kind), readings.get(kind, ""))
+            for kind in {*guidance, *last, *readings}
+        }
 
     return recall
 

@@ -37,21 +37,21 @@ class DefectHook(Endpoint, Destination):
     def deliver(self, entries: Sequence[OutboxEntry]) -> None:
         for place in (place for entry in entries for place in entry.defects if place > self._sent):
             with self._processor.store.read() as connection:
-                defect, is_first = defect_as_of(connection, place)
-            status = "closed" if defect.repaired else "opened" if is_first else "changed"
+                defect, status = defect_as_of(connection, place)
             # The system need not hear of the number that it has just given.
             if status != "changed" or defect.by != _BY:
                 link = f"{self.console_url.rstrip('/')}/#/defect?{httpx.QueryParams(id=defect.id)}"
                 body = {"status": status, "url": link, **self._describe(defect)}
+                body |= {"state": "closed"} if status == "withdrawn" else {}
                 key = digest([defect.id, place, status])[:32]
                 self._record_order(defect.id, self._post(self._url, body, {"Idempotency-Key": key}))
             self._sent = place
 
     def _record_order(self, id: str, reply: httpx.Response) -> None:
-        now, latest = self._processor.now(), self._processor.rulebook().defects[id]
+        now, latest = self._processor.now(), self._processor.rulebook().defects.get(id)
         with suppress(ValueError, LookupError, TypeError, InvalidEvent):
             order = reply.json()["order"]
-            if latest.order or latest.repaired or not isinstance(order, str | int):
+            if not latest or latest.order or latest.repaired or not isinstance(order, str | int):
                 return
             kept = {"id": id, "kinds": list(latest.kinds), "owner": latest.owner, "due": latest.due}
             said = {"order": str(order), "reason": f"Work order {order} was raised.", "by": _BY}

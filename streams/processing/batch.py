@@ -1,7 +1,7 @@
 """One transaction's work in progress, which each step of the processor adds to."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -24,7 +24,7 @@ from store.journal.seals import Seal
 from store.journal.turns import Turn, committing_at_once
 from store.ledger.entries import Entry, append_entries
 from streams.outcome import Notice, Outcome, Reject
-from streams.records import Record, RejectCause
+from streams.records import Record, RejectCause, decode
 
 DAWN = datetime.min.replace(tzinfo=UTC)
 
@@ -91,6 +91,10 @@ class Batch:
         event = record.event
         # Such an incident is judged under another id, and a submission is answered as a conflict.
         if cause == "conflict" and (type(event) is Incident or getattr(event, "seen", None)):
+            record.origin = None
+        # A refused defect, repair or diagnosis hides no alarm, and must change nothing.
+        data = decode(record.raw) if isinstance(record.raw, bytes) else record.raw
+        if isinstance(data, Mapping) and data.get("type") in ("defect", "repair", "diagnosis"):
             record.origin = None
         self._refused.append((record, cause, message))
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from agent.errors import SituateError
-from agent.events import Defect, Repair, WorkNote
+from agent.events import Defect, Repair, Retraction, WorkNote
 from agent.policy import Policy
 from agent.rulings.covering import coverage_of_defect
 from agent.rulings.defects import Covered, RecordedDefect
+from agent.rulings.rulebook import EVERY_MODE
+from agent.rulings.standing import still_applying
 from store.db.database import Connection
 from store.intake.waiting import give_receipt, has_receipt
 from store.journal.covering import histories
@@ -16,7 +18,7 @@ from store.ledger.rulings import advanced, defect_entry, repair_entry
 from streams.processing.batch import Batch
 from streams.processing.deciding import Decider
 from streams.processing.notes import take_notes
-from streams.processing.rulings import judge_again
+from streams.processing.rulings import judge_again, withdraw
 from streams.records import Record
 
 
@@ -34,7 +36,7 @@ def take_defects(
             if isinstance(event, Defect):
                 changed = [_open_or_change(batch, decider.policy, event)]
             else:
-                changed = _close(batch, record, event)
+                changed = _close(batch, decider.policy, record, event)
         except Refusal as refusal:
             batch.reject(record, "invalid", str(refusal))
             continue
@@ -86,6 +88,11 @@ def _open_or_change(batch: Batch, policy: Policy, event: Defect) -> RecordedDefe
             raise Refusal(f"reason: a change to {old.id} needs a new one")
         if event.time < old.time and not event.seen:
             raise Refusal(f"time: {old.id} has been changed since then")
+    elif batch.rulebook.is_withdrawn(event.id):
+        raise Refusal(f"id: {event.id} has been withdrawn; open a new defect")
+    for kind in () if old else event.kinds:
+        if other := next((one for one in batch.rulebook.standing(kind) if one.defect), None):
+            raise Refusal(f"kinds: {kind} already has the defect {other.id}; change that one")
     new = as_recorded(batch.connection, policy, event, old)
     _append(batch, defect_entry(new))
     return new
@@ -100,7 +107,7 @@ def defects_meant(batch: Batch, repair: Repair) -> list[RecordedDefect]:
     ]
 
 
-def _close(batch: Batch, record: Record, repair: Repair) -> list[RecordedDefect]:
+def _close(batch: Batch, policy: Policy, record: Record, repair: Repair) -> list[RecordedDefect]:
     if not (meant := defects_meant(batch, repair)):
         name = "defect" if repair.defect else "order"
         raise Refusal(f"{name}: no defect has {getattr(repair, name)!r}; see `situate defect list`")
@@ -115,7 +122,21 @@ def _close(batch: Batch, record: Record, repair: Repair) -> list[RecordedDefect]
         take_notes(
             batch, [(record, WorkNote(kind=kind, **said)) for kind in defect.kinds if said["text"]]
         )
+        for kind in defect.kinds:
+            _end_quiet_rulings(batch, policy, record, kind, repair)
     return standing
+
+
+def _end_quiet_rulings(
+    batch: Batch, policy: Policy, record: Record, kind: str, repair: Repair
+) -> None:
+    """Whoever called it expected saw it broken, and that answer would hide its return."""
+    for one in still_applying(batch.rulebook, kind, repair.time):
+        is_usual = one.mode in (EVERY_MODE, policy.default_mode) and not one.despite
+        if is_usual and one.label in policy.quiet_labels and one.time <= repair.time:
+            signed = {"time": repair.time, "by": repair.by, "reason": "its kind was repaired"}
+            withdraw(batch, record, Retraction.model_validate({"ruling": one.id} | signed))
+            batch.notice(record, f"ruling {one.id} has been ended, so that a return is told")
 
 
 def _append(batch: Batch, entry: Entry) -> None:

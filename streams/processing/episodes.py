@@ -1,9 +1,9 @@
 """Keep episodes and news up with a batch's decisions and clears, in the same transaction."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
-from agent.coverage import Coverage, sighting
+from agent.coverage import Coverage, Sighting, sighting
 from agent.decisions import Decision
 from agent.episodes.episode import Judged, rank_of
 from agent.episodes.tracking import Cleared, Tracker, in_order
@@ -85,15 +85,28 @@ class Episodes:
     def _step(self, one: Decision, time: datetime, *, live: bool) -> Judged:
         rulebook = self._batch.rulebook
         rank = rank_of(one.action, one.number in self._batch.never_quiet)
-        ruled = one.kind in rulebook and not one.ruling
-        answers = rulebook.in_force(one.kind, one.mode, one.time) if ruled else ()
+        is_beyond = rank and one.kind in rulebook and not one.ruling
         return Judged(
             *(time, one.number, one.incident, one.kind, one.asset, one.text, one.mode, rank),
             *(one.ongoing, live, (), one.key, one.priority),
-            unanswered=f"more than its {answers[0].noun} covers" if answers else "",
+            unanswered=self._beyond_its_answer(one) if is_beyond else "",
             heard=self._batch.now,
             repaired=rulebook.repaired_before(one.kind, one.time) if rulebook.defects else None,
         )
+
+    def _beyond_its_answer(self, one: Decision) -> str:
+        if not (answers := self._batch.rulebook.in_force(one.kind, one.mode, one.time)):
+            return ""
+        answer, why = answers[0], ""
+        if answer.covers and one.reason == "novel":
+            alarm = self._sightings([one.incident]).get(one.incident)
+            if alarm and answer.noun == "shelving":
+                why = answer.covers.higher_priority(alarm)
+            elif alarm:
+                why = answer.covers.worse(alarm, answer.ranges)
+            if not why and answer.label:
+                why = "it stands far longer or comes far more often than it used to"
+        return f"more than its {answer.noun} covers" + f", as {why}" * bool(why)
 
     def _worse_than_acknowledged(
         self, tracker: Tracker, made: Sequence[Decision]
@@ -101,15 +114,13 @@ class Episodes:
         """Say, for each incident of an acknowledged episode, what is worse about it."""
         held = [tracker.episodes[number] for number in tracker.latest.values()]
         covers = {one.kind: Coverage.model_validate_json(one.covers) for one in held if one.covers}
-        if not (ids := {one.incident for one in made if one.kind in covers} if covers else None):
-            return {}
-        values = self._policy.priority_values
-        return {
-            id: covers[decision.kind].worse(sighting(one.text, one.fields, one.key, values))
-            for id, [(decision, _, one, *_), *_] in revisions_of(
-                self._batch.connection, ids
-            ).items()
-        }
+        own = {one.incident: covers[one.kind] for one in made if one.kind in covers}
+        return {id: own[id].worse(one) for id, one in self._sightings(own).items()} if own else {}
+
+    def _sightings(self, ids: Iterable[str]) -> dict[str, Sighting]:
+        stored, values = revisions_of(self._batch.connection, ids), self._policy.priority_values
+        first = ((id, own[0].incident) for id, own in stored.items())
+        return {id: sighting(one.text, one.fields, one.key, values) for id, one in first}
 
     def _advance(self, loaded: Loaded) -> None:
         for number in list(loaded.tracker.episodes):

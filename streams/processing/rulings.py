@@ -39,7 +39,7 @@ def take_rulings(
     kinds = {ruling.kind for ruling in new.values()}
     for record, event in given:
         if isinstance(event, Retraction):
-            kinds.update(_withdraw(batch, record, event))
+            kinds.update(withdraw(batch, record, event))
         elif event.id in new and event.kind not in seen:
             batch.notice(record, f"kind {event.kind} has not been seen yet; this waits for it")
     judge_again(batch, decider, kinds)
@@ -202,17 +202,20 @@ def _record(batch: Batch, policy: Policy, rulings: list[RecordedRuling]) -> None
     batch.rulebook = batch.rulebook.after(placed)
 
 
-def _withdraw(batch: Batch, record: Record, retraction: Retraction) -> list[str]:
-    """Return the kind whose ruling this withdraws, if it has one yet."""
+def withdraw(batch: Batch, record: Record, retraction: Retraction) -> list[str]:
+    """Return the kinds whose ruling, shelving or defect this withdraws, if it has any yet."""
     id = str(retraction.ruling)
-    if id in batch.rulebook.defects:
-        batch.reject(record, "invalid", f"ruling: {id} is a defect, which a repair closes")
+    if (defect := batch.rulebook.defects.get(id)) and defect.repaired:
+        batch.reject(record, "invalid", f"ruling: {id} is a defect that has been repaired")
         return []
     if batch.rulebook.is_withdrawn(id):
         batch.notice(record, f"ruling {id!r} had already been ended")
         return []
+    batch.outcome.defects += [batch.head.size] if defect else []
     batch.append([withdrawal_entry(retraction)])
     batch.rulebook = batch.rulebook.after([], [id])
+    if defect:
+        return list(defect.kinds)
     if (ruling := batch.rulebook.get(id)) is None:
         batch.notice(record, f"there is no ruling {id!r} yet; the retraction waits for it")
         return []

@@ -51,6 +51,8 @@ def state_of(batch: Batch, event: Submitted, earlier: Timeline) -> State:
             return _of_kind(batch, event.kind)
         case Retraction(ruling=str(id)) if ruling := batch.rulebook.get(id):
             return _of_kind(batch, ruling.kind)
+        case Retraction(ruling=str(id)) if id in batch.rulebook.defects:
+            return _of_defect(batch.rulebook.defects[id])
         case Diagnosis():
             return _of_upset(batch, event.upset)
         case Defect() if event.id not in batch.rulebook.defects:

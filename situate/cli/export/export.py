@@ -21,6 +21,7 @@ from store.journal.decisions import DecisionFilter
 from store.queries.export import (
     exported_cases,
     exported_decisions,
+    exported_defects,
     exported_diagnoses,
     exported_rulings,
 )
@@ -48,7 +49,7 @@ _json_option = click.option(
 
 @click.group()
 def export() -> None:
-    """Write cases, rulings, decisions, diagnoses, notes or acknowledgements as CSV or JSON Lines.
+    """Write one sort of record, such as the cases or the decisions, as CSV or JSON Lines.
 
     FILE ends in .csv or .jsonl. Without one, they go to standard output.
     """
@@ -137,6 +138,16 @@ def diagnoses(file: Path | None, as_json: bool, settings: Settings) -> None:
     """Write the names of upsets. As JSON Lines they are events, for a store with the same log."""
     columns = ("id", "time", "upset", "name", "note", "by")
     _export(exported_diagnoses, columns, "named upset", file, as_json, settings)
+
+
+@export.command()
+@_file_argument
+@_json_option
+@store_options
+def defects(file: Path | None, as_json: bool, settings: Settings) -> None:
+    """Write defects and repairs. As JSON Lines they are events, for a store with the same log."""
+    columns = ("type", "id", "time", "kinds", "owner", "due", "order", "reason", "defect", "note")
+    _export(exported_defects, columns, "event", file, as_json, settings)
 
 
 def _export(

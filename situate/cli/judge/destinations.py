@@ -77,7 +77,7 @@ def destinations(forget: str | None, test: str | None, as_json: bool, settings: 
 
 
 def _process(holder: str | None) -> str:
-    return f"delivered by {holder}" if holder else "no running process can deliver"
+    return f"delivered by {holder}" if holder else "no service is running to deliver it"
 
 
 def _duty(one: Recipient, now: datetime) -> str:

@@ -8,6 +8,7 @@ from agent.modes.timeline import Span
 from agent.priority_choice import PriorityChoice
 from situate.app import handover as view
 from situate.app.held_quiet import CHECKED
+from situate.app.upsets import Upset
 from situate.cli.on_shift.lines import TEXT_WIDTH, alarm_lines, held_line, note_line, signed
 from situate.cli.options import json_option, model_options, priority_options, read_scope, read_time
 from situate.cli.output import alarm_name, counted, print_json, printable, short_time
@@ -30,8 +31,8 @@ def handover(
 ) -> None:
     """Say what the next shift must know.
 
-    Whatever is open, shelved or in force is listed, however old. --since limits only the rulings
-    and the notes.
+    Whatever is open, shelved or in force is listed, however old. --since limits only the upsets,
+    the rulings and the notes.
     """
     start = read_time("--since", since, settings)
     with open_processor(settings, create=False) as processor:
@@ -64,6 +65,7 @@ def _lines(found: view.Handover) -> Iterator[str]:
     everything = printable(f"none, so everything is in {found.default_mode}")
     yield from _section("Modes in force", map(_mode, found.modes), everything)
     yield from _section(f"Modes that start by {ahead}", map(_mode, found.planned_modes))
+    yield from _section("The shift's latest upsets", map(_upset, found.upsets))
     yield from _section("New rulings", map(_ruled, found.new_rulings))
     yield from _section("Notes", map(note_line, found.notes))
 
@@ -83,6 +85,12 @@ def _ruled(ruled: view.Ruled) -> str:
     what += f" until {short_time(ruling.until)}" if ruling.until else ""
     what += signed(ruling.by, ruling.reason) + (" (since ended)" if ruled.withdrawn else "")
     return printable(f"{ruling.kind}  {alarm_name(ruled.alarm, TEXT_WIDTH)}: {what}")
+
+
+def _upset(one: Upset) -> str:
+    name = one.diagnosis or (one.looks_like and f"looks like {one.looks_like}") or "not named"
+    size = counted(one.alarms, "alarm")
+    return printable(f"{one.upset}  {one.unit}  {short_time(one.since)}, {size}: {name}")
 
 
 def _defect(one: Overdue, now: datetime) -> str:

@@ -11,7 +11,7 @@ from situate.app.interruptions import interruptions
 from situate.cli.on_shift.upsets import named
 from situate.cli.options import json_option, model_options, read_scope, read_time
 from situate.cli.output import counted, print_json, printable, short_time, tell
-from situate.cli.submit import by_option, submit
+from situate.cli.submit import by_option, reason_option, submit
 from situate.cli.teach.new_rulings import kind_named
 from situate.settings import Settings
 from situate.wiring import open_processor
@@ -89,6 +89,19 @@ def close(id: str, note: str | None, by: str | None, as_json: bool, settings: Se
     _show(settings, id, as_json)
 
 
+@defect.command()
+@click.argument("id")
+@by_option
+@reason_option
+@model_options
+def withdraw(id: str, settings: Settings, **signed: str | None) -> None:
+    """Take back a defect that was opened by mistake. Its kinds are loud again."""
+    with telling_hooks(settings) as processor:
+        seen = app.find_defect(processor, id).seen
+        submit(processor, {"type": "retract", "ruling": id, "seen": seen} | signed)
+    click.echo(printable(f"{id} is withdrawn."))
+
+
 @defect.command("list")
 @click.option(
     "--asset", metavar="PATH", default="", callback=read_scope, help="This asset and all below it."
@@ -141,7 +154,8 @@ def defect_lines(one: app.Defect) -> Iterator[str]:
     yield f"    With {one.owner}{order}, {when}. {one.hours:,.1f} hours in alarm.{saved}"
     yield from (f"    {alarm.kind}  {named(alarm)}" for alarm in one.alarms)
     if one.repaired:
-        yield f"    {_VERDICTS[one.verdict]}"
+        back = f" Its alarm was back at {short_time(one.back)}." if one.back else ""
+        yield f"    {_VERDICTS[one.verdict]}{back}"
 
 
 def _show(settings: Settings, id: str, as_json: bool) -> None:
@@ -158,7 +172,10 @@ def _show(settings: Settings, id: str, as_json: bool) -> None:
 def _details(one: app.DefectInFull) -> Iterator[str]:
     for alarm in one.alarms if one.state == "open" else ():
         limits = f", for {'; '.join(alarm.limits)}" * bool(alarm.limits)
-        yield f"    {alarm.kind} is quiet until {short_time(alarm.quiet_until)}{limits}."
+        if alarm.quiet_until:
+            yield f"    {alarm.kind} is quiet until {short_time(alarm.quiet_until)}{limits}."
+        else:
+            yield f"    {alarm.kind} stays loud, as it meets a never_quiet rule."
     yield from [f"    Done: {one.done}"] * bool(one.done)
     for name, seen in (("Before", one.before), ("After", one.after)):
         if seen:

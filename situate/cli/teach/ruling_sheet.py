@@ -115,9 +115,10 @@ class SheetReader:
         if row.get("guidance", known.get(kind)) != known.get(kind):
             note = {"type": "note", "kind": kind, "text": row["guidance"], "guidance": True}
             given.append(note | {"time": signed["time"], "by": signed["by"]})
-        if row.get("label", "").lower() == _BROKEN and not any(
-            r.defect for r in rulebook.standing(kind)
-        ):
+        is_broken = row.get("label", "").lower() == _BROKEN
+        if not is_broken and row.keys() & {"owner", "due", "order"}:
+            raise SituateError(f"owner, due and order are for a defect; write the label {_BROKEN}")
+        if is_broken and not any(one.defect for one in rulebook.standing(kind)):
             own = {name: row[name] for name in ("owner", "order", "reason") if name in row}
             due = {"due": self._time("due", row["due"])} if "due" in row else {}
             given.append({"type": "defect", "kinds": [kind]} | signed | own | due)
@@ -131,7 +132,7 @@ class SheetReader:
                 continue
             line, cells = row
             texts = {name: as_written(cells[place]) for name, place in self._places.items()}
-            if texts["label"] or texts.get("guidance"):
+            if any(map(texts.get, ("label", "guidance", "owner", "due", "order"))):
                 yield line, {name: without_apostrophe(text) for name, text in texts.items() if text}
 
     def _event(self, row: dict[str, str]) -> dict[str, Any]:

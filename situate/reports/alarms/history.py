@@ -26,6 +26,7 @@ from agent.rulings.rulebook import Rulebook
 from situate.reports.alarms.messages import Listener, message_figures
 from store.db.database import Connection
 from store.queries.alarm_log import alarms_in, logged_period
+from store.queries.kinds import kind_counts
 from store.queries.last_time import looking_back
 
 _T = TypeVar("_T")
@@ -126,7 +127,12 @@ def report_on(history: History, request: Request, stores: Sequence[Connection]) 
     figures["changes"] = {"new": [], "worse": [], "better": [], "since": None}
     if (before := selection.before(history.logged)) and history.earlier:
         earlier = described(history.earlier(before), policy, timeline)
-        figures["changes"] = changes(earlier, alarms, period) | {"since": show_time(before.start)}
+        known = {k.kind for one in stores for k in kind_counts(one) if k.first < before.start}
+        if history.decisions is None:  # These files are in no store.
+            first = history.earlier(Period(history.logged.start, before.start))
+            known.update(described(first, policy, timeline)["kind"])
+        found = changes(earlier, alarms, period, known)
+        figures["changes"] = found | {"since": show_time(before.start)}
     return figures | {"messages": messages, "scope": selection.scope} | _OF_NO_FILES
 
 

@@ -8,6 +8,7 @@ from itertools import islice
 from agent.episodes.ends import Ends
 from agent.errors import SituateError
 from agent.events import Clear, Incident, ModeChange
+from agent.priorities import PRIORITY_FIELDS
 from agent.values import clean
 from situate.web.uploads import shapes
 from situate.web.uploads.form_advice import for_the_form
@@ -62,7 +63,10 @@ def _describe(order: Order, reading: shapes.Reading) -> Columns:
     columns = columns_of(part, mapping)
     is_as_proposed = all(order.corrections.columns.values()) and not reading.remembered
     reading.shape = SHAPES[guesses.shape] if is_as_proposed else None
-    for role, indexes in columns.roles.items():
+    roles = dict(columns.roles)
+    if ranks := [index for name, index in columns.fields.items() if name in PRIORITY_FIELDS]:
+        roles.setdefault("priority", (ranks[0],))
+    for role, indexes in roles.items():
         reason = "its heading says so"
         if role in order.corrections.columns:
             reason = "you chose it"

@@ -40,3 +40,9 @@ def test_all_news_is_sent_once_and_an_alert_within_the_interval(seed, patience):
     for message, news in sent:
         longest = {Rank.NEVER_QUIET: 0, Rank.ALERT: 5}.get(news.rank, 720 if patience else 5)
         assert message.time - news.time <= longest * MINUTE
+
+
+def test_an_episode_whose_clear_was_lost_leaves_the_digests_when_the_next_begins():
+    raises = [("a", 0, "k", 1, None), ("b", 1500, "k", 1, 1501), ("c", 6000, "other", 1, 6001)]
+    late = [one for one in replayed(raises) if 3000 < minute(one.time) < 6000]
+    assert late == []

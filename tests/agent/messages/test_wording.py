@@ -119,3 +119,11 @@ def test_other_peoples_text_adds_no_line_markup_mention_or_link(text):
     assert all(line.startswith(("ALERT ", "At ", "For a similar")) for line in shown.splitlines())
     assert shown.replace("\n", "").isprintable()
     assert not re.search(r"[<>@*`~|\[\]\\]|\b_|_\b|://|=\?|&#?\w+;|#\D", shown)
+
+
+def test_an_upset_is_as_bad_as_its_worst_alarm_though_an_earlier_message_had_that():
+    worst = item(20, "t21", "overspeed", Rank.REVIEW, key="7", priority="high").episode
+    upset = UpsetBrief("u-1", "t21", START, 12, 64, [AlarmName("t21", "1", "stop", "low")])
+    alarms = [item(n, "t21", "stop", Rank.REVIEW, priority="low") for n in range(1, 4)]
+    title, body, *_ = letter(*alarms, upset=upset._replace(worst=worst))
+    assert (title, "Worst: HIGH code 7: overspeed." in body) == ("HIGH upset on t21: stop", True)

@@ -30,3 +30,6 @@ def test_changes_count_occasions_so_one_burst_is_no_change():
         "worse": ["up"],
         "better": ["down"],
     }
+    assert (
+        changes(alarms.filter(is_earlier), alarms.filter(~is_earlier), period, {"new"})["new"] == []
+    )

@@ -124,3 +124,10 @@ def test_expected_is_never_suggested_for_what_looks_broken(store, text, hours):
     site.run(incident("c", 300, other), ruling(other))
     found = listed(site)[text]
     assert (found.suggestion, bool(found.broken)) == (None, True)
+
+
+def test_a_high_alarm_that_is_expected_says_nothing_of_the_low_one(store):
+    site = Site(store)
+    texts = [f"feed tank {end}" for end in ("east level high", "west level high", "east level low")]
+    site.run(*(incident(text, 0, text) for text in texts), ruling(texts[0]))
+    assert [bool(listed(site)[text].suggestion) for text in texts[1:]] == [True, False]

@@ -259,3 +259,9 @@ def test_files_with_other_columns_are_not_taken_as_parts_of_one_log(api):
     id = send(api, alarm_log())
     send(api, b"time,asset,text\n2024-01-01,a,b\n", "other.csv", part_of=id)
     assert "other.csv is not laid out as alarms.csv is" in reading(api, id)["problem"]
+
+
+def test_a_column_called_priority_is_shown_as_the_priority(api):
+    head, *rows = alarm_log().decode().splitlines()
+    log = "\n".join([f"{head},Priority", *(f"{row},high" for row in rows)])
+    assert reading(api, send(api, log.encode()))["columns"]["priority"]["names"] == ["Priority"]

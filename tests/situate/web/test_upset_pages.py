@@ -106,3 +106,18 @@ def test_only_an_operator_may_name_an_upset_or_open_a_defect(start):
     defect = {"type": "defect", "time": at(), "kinds": ["k-" + "0" * 16], "due": at(days=1)}
     for event in (named("u", OIL, at()), repair, defect | {"owner": "a", "reason": "b"}):
         assert api.post("/events", json=[event], headers=bearer("send")).status_code == 403
+
+
+def test_undo_takes_back_the_defect_that_was_just_opened(page, api):
+    api.submit(incident("a"))
+    visit(page, api, "kinds")
+    page.keyboard.press("b")
+    dialog = page.get_by_role("dialog")
+    expect(region(page, "Preview")).to_contain_text("silenced 1 of 1")
+    dialog.get_by_label("What is broken").fill("worn")
+    dialog.get_by_label("Owner").fill("Kim")
+    button(dialog, "Open a defect").click()
+    expect(status(page)).to_contain_text("Opened a defect")
+    page.keyboard.press("u")
+    expect(status(page)).to_contain_text("Took back 1 defect")
+    assert api.read("/defects")["items"] == []

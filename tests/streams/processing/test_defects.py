@@ -9,6 +9,7 @@ from agent.kinds import kind_of
 from situate.app.defects import described, show_defect
 from situate.app.handover import handover
 from store.audit.verify import verify
+from store.ledger.rulings import read_rulebook
 from streams.delivery.channels import Undelivered
 from streams.delivery.defect_hook import DefectHook
 from streams.runtime.destination import Delivery
@@ -78,6 +79,7 @@ def test_it_covers_neither_a_hazard_nor_a_higher_priority_nor_an_urgent_alarm_fo
         (defect(id="e", kinds=["k-" + "0" * 16]), "has not been seen"),
         (defect(2 * DAY), "needs a new one"),
         (defect(2 * DAY, reason="no part", seen="entry-99"), "has since changed"),
+        (defect(id="e"), "already has the defect d"),
         (repair(defect="e"), "no defect has 'e'"),
     ],
 )
@@ -151,3 +153,47 @@ def test_a_maintenance_system_is_told_despite_an_outage_and_its_order_closes_the
         "closed",
     )
     assert (opened["alarms"][0]["asset"], opened["before"]["hours_in_alarm"]) == (PUMP, 1)
+
+
+@on_both
+def test_a_mistaken_defect_is_withdrawn_and_leaves_no_repair(plant):
+    plant.send(0, alarm("a"))
+    plant.send(1, defect())
+    plant.send(2, alarm("b"))
+    retraction = {"type": "retract", "ruling": "d"}
+    assert "has since changed" in plant.send(3, retraction | {"seen": "entry-9"}).rejects[0].message
+    assert not plant.send(3, retraction).rejects
+    assert [plant.site.latest(id).action for id in "ab"] == ["review", "review"]
+    assert read_rulebook_of(plant).defects == plant.site.processor.rulebook().defects == {}
+    assert "withdrawn" in plant.send(4, defect(reason="again")).rejects[0].message
+    assert not plant.send(5, defect(id="e")).rejects
+
+
+def read_rulebook_of(plant):
+    with plant.store.read() as connection:
+        return read_rulebook(connection)
+
+
+def test_a_repair_ends_the_ruling_that_would_hide_its_return(plant):
+    plant.send(0, alarm("a"))
+    ruling = {"type": "ruling", "kind": KIND, "label": "expected"}
+    plant.send(1, ruling | {"mode": "routine"}, ruling | {"mode": "shutdown"})
+    plant.send(2, defect(), CLEAR)
+    plant.send(100, repair())
+    assert said(plant, 200, alarm("b")) == [("review", "no_cases")]
+    assert said(plant, 201, alarm("c", mode="shutdown")) == [("quiet", "ruling")]
+    assert (shown(plant).back, shown(plant).after.episodes) == (at(200 / 60), 1)
+
+
+def test_a_hazard_under_a_defect_is_not_said_to_be_quiet(plant):
+    plant.send(0, other("gas leak"))
+    plant.send(1, defect(kinds=[kind_of(PUMP, "gas leak", "gas leak")]))
+    assert shown(plant).alarms[0].quiet_until is None
+
+
+def test_a_message_says_what_is_worse_than_the_defect_covers(plant):
+    plant.send(0, alarm("a", fields={"value": 4.6}))
+    plant.send(1, defect(), CLEAR)
+    phone = plant.phone()
+    plant.at(100, alarm("b", fields={"value": 460}))
+    assert "its value of 460 is well outside the 4.6" in phone.letters[-1].body

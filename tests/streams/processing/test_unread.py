@@ -107,3 +107,8 @@ def test_what_loses_no_alarm_raises_nothing(feed, files):
     assert (len(rejected(feed.store)), unread(feed.store)) == (4, [])
     feed.send({"type": "ack", "time": at(), "incident": "unknown"})
     assert len(unread(feed.store)) == 1
+
+
+def test_a_refused_repair_or_defect_hides_no_alarm_and_raises_none(feed):
+    outcome = feed.send({"type": "repair", "time": at(), "order": "7"}, b'{"type": "defect"}')
+    assert (len(outcome.rejects), outcome.made) == (2, [])

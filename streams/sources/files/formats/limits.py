@@ -6,7 +6,7 @@ UNPACKED_BYTES = 4096 * _MIB
 # Logs shrink about 20 times. Small files may shrink more, as they cost little to unpack.
 UNPACKED_RATIO = 200
 UNPACKED_FREELY = 64 * _MIB
-# These two formats are held in memory. CSV and JSON Lines are not, and may be of any size.
+# These two formats are unpacked whole. CSV and JSON Lines are read in parts, and have no limit.
 WORKBOOK_BYTES = 1024 * _MIB
 SHEET_CELLS = 30_000_000
 JSON_DOCUMENT_BYTES = 100 * _MIB

@@ -47,6 +47,8 @@ def test_a_defect_is_opened_changed_and_closed(trips):
     assert answer("defect", "change", id, "--order", "W7", "--reason", "ordered")["order"] == "W7"
     closed = answer("defect", "close", id, "--note", "replaced")
     assert (closed["state"], closed["verdict"], len(closed["history"])) == ("closed", None, 3)
+    assert closed["before"]["episodes"] > 0, "an old log's own last days are the evidence"
+    assert [one["type"] for one in answers("export", "defects")] == ["defect", "repair"]
 
 
 def test_the_sheet_takes_defects_and_guidance_once(trips):
@@ -60,6 +62,19 @@ def test_the_sheet_takes_defects_and_guidance_once(trips):
     situate("ruling", "import", "filled.csv")
     assert [one["owner"] for one in answers("defect", "list")] == ["Kim"]
     assert [one["text"] for one in answers("export", "notes")] == ["Start the spare."]
+
+
+def test_an_owner_without_the_label_broken_is_refused(trips):
+    row = {"kind": answers("kinds")[0]["kind"], "mode": "routine", "label": "", "owner": "Kim"}
+    write_table(Path("filled.csv"), [row], " ".join(row))
+    assert "write the label broken" in situate("ruling", "import", "filled.csv", status=2).stderr
+
+
+def test_a_mistaken_defect_is_withdrawn(trips):
+    plan = ("--owner", "Kim", "--due", "+7d", "--reason", "worn")
+    id = answer("defect", "open", answers("kinds")[0]["kind"], *plan)["defect"]
+    situate("defect", "withdraw", id)
+    assert answers("defect", "list") == []
 
 
 def at_a_later_day():

@@ -46,8 +46,13 @@ const named = (alarms) =>
 /** Tells what came of it in a toast, which offers to take an acknowledgement back. */
 export async function acknowledge(alarms, undo = false) {
   const results = [];
+  const failed = (error) => {
+    throw Object.assign(error, { message: `${named(alarms)}: ${error.message}` });
+  };
   for (let at = 0; at < alarms.length; at += IN_ONE_REQUEST)
-    results.push(...(await sendAcks(alarms.slice(at, at + IN_ONE_REQUEST), { undo })));
+    results.push(
+      ...(await sendAcks(alarms.slice(at, at + IN_ONE_REQUEST), { undo }).catch(failed)),
+    );
   const done = results.filter(({ problem }) => !problem).map(({ alarm }) => alarm);
   const refused = results.filter(({ problem }) => problem);
   if (done.length && undo) toast(`Gave back ${named(done)}.`);

@@ -11,6 +11,7 @@ import {
   onlyFor,
   scopeName,
   time,
+  upsetLink,
 } from "../format.js";
 import { icon } from "../icons.js";
 import { kindLink, rulingText, signature } from "../kinds/wording.js";
@@ -19,6 +20,7 @@ import { modeBadge, prospectBadge } from "../parts/badges.js";
 import { alarmTitle, noteSubject } from "../parts/naming.js";
 import { priorityChoice } from "../parts/priority-choice.js";
 import { now } from "../session.js";
+import { standing } from "../upsets/wording.js";
 import { holder, lastTime, severity, times } from "./wording.js";
 
 const HOURS = [8, 12, 24, 72];
@@ -118,6 +120,7 @@ function sections(found) {
       modeCells,
     ),
     section("Planned modes", ahead, modes, found.planned_modes, modeCells),
+    section("The shift's latest upsets", null, ["Upset", "What it was"], found.upsets, upsetCells),
     section("New rulings", null, ruled, found.new_rulings, rulingCells),
     section("The shift's notes", null, ["Note", "About", "By"], found.notes, noteCells),
     h("p.signatures.soft", h("span", "Handed over by"), h("span", "Taken over by")),
@@ -148,10 +151,10 @@ const named = (href, alarm, more) => [
 ];
 
 function alarmCells(alarm) {
-  const { episode, mode, since, count, suggested_note: note } = alarm;
+  const { episode, mode, since, count, worse, suggested_note: note } = alarm;
   const last = lastTime({ ...alarm, similar_note: note?.similar ? note : null }, true);
   return [
-    [named(episodeLink(episode), alarm, mode), last],
+    [named(episodeLink(episode), alarm, mode), worse && h("p.failure", `It is ${worse}.`), last],
     h("div.row", severity(alarm)),
     [dotted(time(since), times(count)), alarm.open && h("p.active", "active")],
     holder(alarm) || h("span.soft", "Nobody"),
@@ -174,6 +177,14 @@ const defectCells = ({ id, fault, asset, owner, order, due }) => [
   [h("a", { href: defectLink(id) }, h("strong", fault)), h("p.soft", asset)],
   dotted(owner, order && `order ${order}`),
   dotted(time(due), new Date(due) < now() && h("strong.never", "Overdue")),
+];
+
+const upsetCells = (one) => [
+  [
+    h("a", { href: upsetLink(one.upset) }, h("strong", scopeName(one.unit))),
+    h("p.soft", dotted(time(one.since), `${one.alarms.toLocaleString()} alarms`)),
+  ],
+  standing(one),
 ];
 
 const modeCells = ({ scope, mode, time: from, until, by, reason, kinds }) => [

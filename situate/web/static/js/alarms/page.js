@@ -40,6 +40,8 @@ export async function alarmsPage({ show, asset, q, priority, sort }, signal) {
     modesInForce(signal).catch(() => null),
     heldCard(forHeld, signal).catch(() => null),
   ]);
+  // Advice comes late, so it must not be above the list, where it would move the rows.
+  const advice = adviceNotes(signal);
   const handover = h("a.button", { href: "#/handover" }, icon("print"), "Handover");
   return h(
     "div.stack.board",
@@ -49,8 +51,7 @@ export async function alarmsPage({ show, asset, q, priority, sort }, signal) {
       h("a.button", { href: "#/upsets" }, "Upsets"),
       handover,
     ),
-    adviceNotes(signal),
-    h("div.columns", alarms, h("div.stack.side", sources, inForce, held?.element)),
+    h("div.columns", alarms, h("div.stack.side", advice, sources, inForce, held?.element)),
   );
 }
 

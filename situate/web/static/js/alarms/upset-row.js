@@ -27,7 +27,9 @@ export function upsetRow(worst, isOpen) {
     ),
   ];
   const title = [priorityBadge(worst.priority), ` Upset on ${scopeName(unit)}`];
-  const known = recognition(looks_like, as_on);
+  const known = upset.is_named
+    ? h("strong", `Named “${looks_like}”.`)
+    : recognition(looks_like, as_on);
   return h(
     ["li.alarm.upset", worst.action, !unacknowledged && "taken", gone && "gone"]
       .filter(Boolean)
@@ -48,7 +50,7 @@ export function upsetRow(worst, isOpen) {
     h(
       "div.spell.number",
       h("p", dotted(age(upset), count(upset.alarms, "alarm"))),
-      h("p.soft", `${listed} on this list`),
+      h("p.soft", `${listed} on this list, ${upset.active || "none"} active`),
     ),
     h("div.deeds", gone ? h("span.soft", "Off this list") : buttons),
     (known || last_time) &&

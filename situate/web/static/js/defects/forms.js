@@ -26,7 +26,7 @@ function planInputs(defect, why) {
     reason: words(null, true),
     owner: words(owner, true),
     due: timeInput({ required: true, value: inputTime(due), max: inputTime(+now() + 90 * DAY) }),
-    order: words(order),
+    order: words(order, Boolean(order)),
   };
   const element = h(
     "div.stack",
@@ -35,7 +35,7 @@ function planInputs(defect, why) {
       "div.fields",
       field("Owner", inputs.owner, "Who is to get it mended."),
       field("Due", inputs.due, "Its alarms are loud again then."),
-      field("Work order", inputs.order, "Optional"),
+      field("Work order", inputs.order, order ? null : "Optional"),
     ),
   );
   const read = () => ({
@@ -51,9 +51,10 @@ function planInputs(defect, why) {
 }
 
 async function save(event) {
-  const [{ problem, status }] = await write([event]).finally(changed);
+  const [{ problem, status, seen }] = await write([event]).finally(changed);
   if (problem)
     throw new Error(problem + (status === "conflict" ? " Close this and look again." : ""));
+  return seen;
 }
 
 /** `chosen` are as the user saw them in `GET kinds`. Those that always come with them are offered. */
@@ -125,8 +126,8 @@ export async function defectForm(chosen, saved) {
     const sent = event();
     if (!sent.kinds.length) throw new Error("Tick at least one alarm.");
     await trial.requireRead();
-    await save(sent);
-    saved?.(sent.kinds);
+    const seen = await save(sent);
+    saved?.([{ id: sent.id, seen }], sent.kinds);
     toast(
       "Opened ",
       h("a", { href: defectLink(sent.id) }, "a defect"),
@@ -173,4 +174,17 @@ export function repairForm({ defect, fault, seen }) {
     "Its alarms are loud again from now. If one comes back within 30 days, people are told.";
   const body = [h("p", h("strong", fault)), h("p", then), note.field];
   openDialog({ title: "Record the repair", verb: "Close the defect", body, submit });
+}
+
+/** @param {Api<"DefectInFull">} answer */
+export function withdrawForm({ defect, fault, seen }) {
+  const event = { type: "retract", ruling: defect, seen, submission: newSubmission() };
+  async function submit() {
+    await save({ ...event, time: stamp(), by: userName() });
+    location.assign("#/defects");
+    toast("Withdrew the defect.");
+  }
+  const then = "This is for a mistake. Its alarms are loud again, and no repair is recorded.";
+  const body = [h("p", h("strong", fault)), h("p", then)];
+  openDialog({ title: "Withdraw this defect", verb: "Withdraw", body, submit });
 }

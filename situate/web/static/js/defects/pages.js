@@ -12,7 +12,7 @@ import { alarmBlock } from "../parts/naming.js";
 import { findings, proofButton } from "../parts/proof.js";
 import { may } from "../session.js";
 import { keepFresh } from "../timing.js";
-import { changeForm, repairForm } from "./forms.js";
+import { changeForm, repairForm, withdrawForm } from "./forms.js";
 
 const STATES = { open: "Open", overdue: "Overdue", closed: "Closed" };
 const VERDICTS = { worked: "The repair worked.", failed: "The repair did not work." };
@@ -115,6 +115,7 @@ function summary(defect, open) {
       ["Work order", order],
       repaired ? ["Repaired", time(repaired)] : ["Due", dotted(time(due), fromNow(due))],
       ["What was done", done],
+      ["Back in alarm", defect.back && time(defect.back)],
       [
         "While it was open",
         `${hours(defect.hours)} in alarm, and ${count(saved, "message")} saved`,
@@ -126,6 +127,7 @@ function summary(defect, open) {
         "div.row",
         button("button.primary", "Record the repair…", repairForm),
         button("button", "Change…", changeForm),
+        button("button", "Withdraw…", withdrawForm),
       ),
   );
   return h("section.card", { "aria-label": "Defect" }, body);
@@ -150,7 +152,10 @@ function alarmsCard({ alarms, state }) {
     h(
       "li",
       alarmBlock(one, { href: kindLink(one.kind), "data-key": one.kind }),
-      state === "open" && [h("p.soft", "Quiet until ", time(one.quiet_until)), limitsLine(one)],
+      state === "open" &&
+        (one.quiet_until
+          ? [h("p.soft", "Quiet until ", time(one.quiet_until)), limitsLine(one)]
+          : h("p.failure", "It stays loud, as it meets a never_quiet rule.")),
       one.guidance && h("p.written", h("strong", "Guidance: "), one.guidance),
     ),
   );

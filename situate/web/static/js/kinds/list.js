@@ -10,7 +10,7 @@ import { alarmWords } from "../parts/naming.js";
 import { toast, toastFailure, toastNote } from "../parts/toast.js";
 import { keep, kept } from "../place.js";
 import { may } from "../session.js";
-import { keepFresh } from "../timing.js";
+import { keepFresh, released } from "../timing.js";
 import { undoing } from "./ending.js";
 import { MOST_AT_ONCE, rulingForm } from "./form.js";
 import { guidanceForm } from "./guidance.js";
@@ -50,11 +50,11 @@ export async function kindList(filters, onPage, signal) {
       const onward = order.slice(order.indexOf(kinds[0].kind)).concat(order.toReversed());
       if (!alone) mark(onward.find((kind) => !answered.includes(kind)) ?? null);
     };
-    const saved = (rulings) => {
-      undos.push([undoing(rulings), rulings[0].kind]);
-      passed(rulings.map(({ kind }) => kind));
+    const saved = (answers, answered = answers.map(({ kind }) => kind)) => {
+      undos.push([undoing(answers), answered[0], deed === "broken" ? "defect" : "ruling"]);
+      passed(answered);
     };
-    if (deed === "broken") defectForm(kinds, passed).catch(toastFailure);
+    if (deed === "broken") defectForm(kinds, saved).catch(toastFailure);
     else rulingForm({ deed, kinds, label, saved, longest: page.shelve_max_hours });
   }
 
@@ -66,16 +66,16 @@ export async function kindList(filters, onPage, signal) {
   }
 
   async function undo() {
-    const [takeBack, kind] = undos.pop() ?? [];
+    const [takeBack, kind, noun] = undos.pop() ?? [];
     if (!takeBack) return;
     mark(kind);
     try {
       const problems = (await takeBack()).map(({ problem }) => problem);
       for (const problem of problems.filter(Boolean)) toastFailure(new Error(`Undo: ${problem}`));
       const done = problems.filter((problem) => !problem).length;
-      if (done) toast(`Took back ${count(done, "ruling")}.`);
+      if (done) toast(`Took back ${count(done, noun)}.`);
     } catch (error) {
-      undos.push([takeBack, kind]);
+      undos.push([takeBack, kind, noun]);
       toastFailure(new Error(`Undo: ${error.message}`));
     }
     draw();
@@ -206,7 +206,8 @@ export async function kindList(filters, onPage, signal) {
   } else fill(tools, h("p.soft", "Answering needs the operate role."));
 
   /** The old rows go at once, so that no key answers for a kind that the filters leave out. */
-  function refilter() {
+  async function refilter() {
+    await released;
     [wanted, marked, page] = [PAGE, undefined, { ...page, items: [] }];
     selected.clear();
     fill(list);

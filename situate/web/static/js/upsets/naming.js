@@ -1,6 +1,7 @@
 // @ts-check
 // The forms that name an upset together with those like it, and that take a name back.
 
+import { get } from "../api.js";
 import { field, h } from "../dom.js";
 import { count, dotted, percent, scopeName, time } from "../format.js";
 import { openDialog } from "../parts/dialog.js";
@@ -57,7 +58,10 @@ export function nameForm(upset) {
     if (!refused.length) return toast(`Named ${count(events.length, "upset")} “${said.name}”.`);
     // The message says what a colleague has called it, so saving again is a knowing change.
     const own = results[0].status === "conflict";
-    if (own) seen.set(upset.upset, results[0].seen);
+    if (own) {
+      seen.set(upset.upset, results[0].seen);
+      note.value ||= (await get("upset", { id: upset.upset })).named?.note ?? "";
+    }
     const saved = refused.length < events.length ? `Named ${events.length - refused.length}. ` : "";
     throw new Error(saved + refused[0].problem + (own ? " Save again to replace that name." : ""));
   }

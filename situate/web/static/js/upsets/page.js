@@ -51,7 +51,7 @@ export async function upsetPage({ id }, signal) {
 
 /** @param {Api<"UpsetInFull">} upset */
 function summary(upset, open) {
-  const { unit, since, mode, alarms, kinds, first, named, done, nearest } = upset;
+  const { unit, since, mode, alarms, kinds, first, named, done, last_time } = upset;
   const written = (texts) =>
     texts?.length ? texts.slice(0, 3).map((text) => h("p.written", text)) : null;
   const button = (tag, name, form) => h(tag, { onclick: open(form), "data-key": name }, name);
@@ -67,7 +67,7 @@ function summary(upset, open) {
     facts([
       ["First out", first.map((one) => h("p", alarmTitle(one)))],
       ["What was done", written(done)],
-      ["Last time", written(nearest?.done)],
+      ["Last time", written(last_time && [last_time])],
     ]),
     may("operate") &&
       h(

@@ -6,7 +6,7 @@ import { day } from "../format.js";
 
 export function recognition(name, asOn = []) {
   const days = [...new Set(asOn.toSorted().map(day))].join(" and ");
-  if (!name) return days ? `Much the same came on ${days}.` : null;
+  if (!name) return days ? `It is most like what came on ${days}.` : null;
   return [h("strong", `Looks like “${name}”`), days && `, as on ${days}`, "."];
 }
 
