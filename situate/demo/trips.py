@@ -53,12 +53,12 @@ def diagnosis(turbine: str, cause: str, time: datetime) -> RawEvent:
 
 
 def past_trips(now: datetime, seed: int) -> Iterator[RawEvent]:
-    """Yield a week of trips. The first two were named, and the last is going on."""
+    """Yield a week of trips. The first three were named, and the last is going on."""
     causes = list(TRIPS)
     for number, ago in enumerate((7, 6, 4, 2)):
         which = TURBINES[number // 2], causes[number % 2], now - timedelta(ago, hours=3)
         for alarm in trip(*which, seed):
             yield from (alarm.incident(), alarm.clear())
-        yield from [diagnosis(*which)] * (number < 2)
+        yield from [diagnosis(*which)] * (number < 3)
     going_on = trip(TURBINES[1], causes[0], now - timedelta(minutes=6), seed)
     yield from (alarm.incident() for alarm in going_on)

@@ -50,6 +50,8 @@ def test_the_public_surface_is_pinned():
         "note": "(name, text, *, by=None)",
         "history": "(name, *, limit=20)",
         "handover": "(*, since=None, asset='')",
+        "upsets": "(*, asset='', limit=None)",
+        "defects": "(*, asset='')",
     }
     assert shown(Situate.__init__) == "(db=None, *, clock='wall', **settings)"
 

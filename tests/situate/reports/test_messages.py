@@ -25,10 +25,13 @@ def test_the_report_counts_and_writes_what_would_have_been_sent():
         "longest_wait_seconds": 120,
     }
     assert [(one["time"], one["title"]) for one in sent] == [
-        ("2026-03-02T00:00:00Z", "REVIEW unit1/pump: low flow"),
-        ("2026-03-02T00:05:00Z", "REVIEW unit1/pump: high level"),
+        ("2026-03-02T00:00:00Z", "ALARM unit1/pump, FT1: low flow"),
+        ("2026-03-02T00:05:00Z", "ALARM unit1/pump, FT1: high level"),
     ]
-    assert (list(sent[0]), sent[0]["kinds"]) == (["time", "title", "body", "kinds"], [LOW_FLOW])
+    assert (list(sent[0]), sent[0]["kinds"]) == (
+        ["time", "title", "body", "kinds", "digest"],
+        [LOW_FLOW],
+    )
     assert "would have had 2 messages about 2 episodes" in Path("report.html").read_text()
 
 

@@ -41,7 +41,7 @@ def passing(days=3, seconds=3, **more):
 
 
 def trial(site, event):
-    [tried] = try_rulings(site.processor, [read_record(event, "test", 1).event])
+    [tried], _ = try_rulings(site.processor, [read_record(event, "test", 1).event])
     return tried
 
 

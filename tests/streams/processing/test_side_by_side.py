@@ -193,11 +193,13 @@ def history(draw):
     events = [mode(f"m{n}", at := draw.uniform(0, 90), until=at + 9, scope=UNIT) for n in range(3)]
     for n in range(240):
         asset, key, hour = f"{UNIT}/pump{n % 8}", f"k{draw.randrange(4)}", draw.uniform(0, 90)
-        events.append(incident(f"i{n}", hour, asset=asset, key=key, ongoing=draw.random() < 0.8))
         names = draw.choices([{"key": key, "asset": asset}, {"incident": f"i{n}"}], [30, 1])[0]
+        key = names.get("key", f"own{n}")
+        events.append(incident(f"i{n}", hour, asset=asset, key=key, ongoing=draw.random() < 0.8))
         if draw.random() < 0.5:
             events.append(clear(hour + draw.uniform(0.1, 9), **names))
-    return events
+    # Each tag's events come in order, or its clock would be taken to have gone back.
+    return sorted(events, key=lambda event: event["time"])
 
 
 @pytest.mark.parametrize("seed", range(3))

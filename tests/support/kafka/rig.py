@@ -230,6 +230,10 @@ class Rig:
     def published(self, topic=None):
         return [json.loads(each.value) for each in self.messages(topic or self.topics.decisions)]
 
+    def published_of_sent(self):
+        """Leave out the incidents that rejects raise, such as those of `wait_for_modes`."""
+        return [each for each in self.published() if not each["text"].startswith(UNREAD)]
+
     def decisions(self, **settings):
         return self.run("decisions", **settings)
 

@@ -98,7 +98,7 @@ def test_a_handover_names_every_section_and_keeps_a_note_on_its_own_line():
     shown = situate("handover", "--since", "-8h").stdout
     sections = [line for line in shown.splitlines()[1:] if line[:1].strip()]
     counts = [line.rpartition(": ")[2] for line in sections]
-    assert counts == ["1", "1", "1", "1", "none", "1", "none", "1", "1"]
+    assert counts == ["1", "1", "1", "1", "none", "none", "1", "none", "1", "1", "1"]
     assert "by bo: hinge" in shown
     assert "\x1b" not in shown
     assert [one["kind"] for one in answer("handover")["coming_back"]] == [DOOR]

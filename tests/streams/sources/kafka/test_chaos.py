@@ -100,7 +100,8 @@ def test_random_faults_lose_nothing_and_double_nothing(rig, postgres, postgres_u
     assert rig.run("verify", "--decisions")[0]["ok"]
     with Store.open(postgres_url) as store, store.read() as connection:
         counts = (func.count(), func.count(schema.ongoing.c.cleared_at))
-        assert connection.execute(select(*counts)).one() == (chaos.cleared, chaos.cleared)
+        # The one that stays open is that of the reject by which `wait_for_modes` goes.
+        assert connection.execute(select(*counts)).one() == (chaos.cleared + 1, chaos.cleared)
     ends = [line for one in rig.processes for line in one.log.splitlines() if "giving up" in line]
     # A worker that is told to stop during another fault may run out of time, but none may stall.
     assert [line for line in ends if "could not finish" not in line] == []

@@ -60,13 +60,13 @@ def test_a_scenario_gives_the_same_latest_modes_and_labels_as_through_files(rig,
             step = open_file(write_lines(rig.folder / f"{number}.jsonl", events))
             for outcome in replay(files, in_batches(step)):
                 through_files += [decision.to_dict() for decision in outcome.made]
+            with files.view() as view:  # An incident from the future would be dated anew.
+                faults.set_clock(rig.folder, view.head.clock or START)
             rig.send(events)
             rig.wait_for_modes()
             rig.drain()
-            with files.view() as view:
-                faults.set_clock(rig.folder, view.head.clock or START)
             rig.wait_for_modes()  # any batch moves the stored clock
-    through_kafka = outcomes(rig.published(), "mode", "label")
+    through_kafka = outcomes(rig.published_of_sent(), "mode", "label")
     assert through_kafka == outcomes(through_files, "mode", "label")
     assert through_kafka.keys() >= scenario["expect"].keys()
 
@@ -86,7 +86,7 @@ def test_with_one_frozen_fit_reactor_events_gets_identical_scores_both_ways(rig)
     rig.drain()
     keys = ("mode", "scores", "confidence", "label", "action", "reason")
     assert len(through_files) == len(rows) - cut
-    assert outcomes(rig.published(), *keys) == outcomes(through_files, *keys)
+    assert outcomes(rig.published_of_sent(), *keys) == outcomes(through_files, *keys)
 
 
 @only("direct")
@@ -99,5 +99,5 @@ def test_a_file_is_history_and_is_published_only_where_it_revises_a_live_decisio
     over = {"type": "mode", "mode": "routine", "time": at(10)}
     assert len(rig.run("run", write_lines(rig.folder / "late.jsonl", [over]))) == 2
     rig.wait_for_modes()
-    published = [(each["incident"], each["mode"]) for each in rig.published()]
+    published = [(each["incident"], each["mode"]) for each in rig.published_of_sent()]
     assert published == [("live", "shutdown"), ("live", "routine")]

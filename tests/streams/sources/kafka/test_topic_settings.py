@@ -21,7 +21,7 @@ def test_a_small_limit_on_messages_blocks_nothing(rig):
     rig.producer().send(rig.topics.incidents, b"\x01" * 90_000, b"bad").get()
     rig.worker()
     rig.drain()
-    published = {decision["incident"]: decision for decision in rig.published()}
+    published = {decision["incident"]: decision for decision in rig.published_of_sent()}
     assert published.keys() == rig.sent
     assert [id for id, one in published.items() if one.get("truncated")] == ["long"]
     assert published["long"]["text"].startswith("泵 泵")
