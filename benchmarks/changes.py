@@ -52,7 +52,7 @@ def between(alarms, first, days):
 
 def worse(alarms, days):
     period = Period(moment(days * DAY), moment(2 * days * DAY))
-    known = set(alarms["kind"])  # So none is set aside as new.
+    known = set(alarms.filter(2 * days * DAY <= TIME)["kind"])  # The other days stand for the past.
     found = changes(between(alarms, 0, days), between(alarms, days, days), period, known)
     return {one["kind"] for one in found["worse"]}
 

@@ -35,7 +35,7 @@ BY_HAND = [
     *("--column=text=Condition+Description", "--column=asset=Location Tag+Source"),
     *("--default=state=T", "--state-value=T=ongoing", "--state-value=OK=clear"),
     *("--state-value=F=clear", "--state-value=*=skip", "--month-first"),
-    *("--where=Priority=L *", "--where=Priority=H *", "--where=Priority=U *"),
+    *(f"--where=Priority={code}" for code in ("L 00", "H 00", "H 15", "U 00", "U 15")),
 ]
 
 
@@ -86,20 +86,24 @@ def report(folder, _):
 
 
 def run_journal(folder, old):
-    before = cost(folder, "run", *exports(), *BY_HAND, "--db", "old.db", source=old)
-    cost(folder, "init", exports()[0])
-    compared("run on the journal", cost(folder, "run", *exports()).seconds, before.seconds)
+    sites = {ROOT: folder / "new", old: folder / "old"}
+    for site in sites.values():
+        site.mkdir()
+
+    def timed(source, *command):
+        return cost(sites[source], *command, source=source)
+
+    timed(ROOT, "init", exports()[0])
+    runs = timed(ROOT, "run", *exports()), timed(old, "run", *exports(), *BY_HAND)
+    compared("run on the journal", *(one.seconds for one in runs))
     sizes = []
-    for name, source in (("situate.db", ROOT), ("old.db", old)):
-        cost(folder, "status", "--json", "--db", name, source=source)
-        alarms = json.loads((folder / "printed").read_bytes())["incidents"]
-        sizes.append((folder / name).stat().st_size / alarms)
+    for source, site in sites.items():
+        timed(source, "status", "--json")
+        alarms = json.loads((site / "printed").read_bytes())["incidents"]
+        sizes.append((site / "situate.db").stat().st_size / alarms)
     compared("stored for an alarm and its clear", *sizes, unit="bytes")
     for command in (["alarms"], ["mode", "show"]):
-        times = [
-            best(3, lambda: cost(folder, *command, "--db", name, source=source)).elapsed  # noqa: B023
-            for name, source in (("situate.db", ROOT), ("old.db", old))
-        ]
+        times = [min(timed(source, *command).elapsed for _ in range(3)) for source in sites]
         compared(" ".join(command), *times)
 
 

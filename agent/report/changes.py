@@ -37,13 +37,14 @@ def changes(
         counts.setdefault(kind, [0] * 2 * parts)[at] = count
     names = {one["kind"]: one for one in both.unique("kind").drop("time").iter_rows(named=True)}
     halves = {kind: (own[:parts], own[parts:]) for kind, own in counts.items()}
-    return compared(halves, names, known)
+    return compared(halves, names, known, max(_MANY, 2 * (end - start) // _DAY))
 
 
 def compared(
     counts: Mapping[str, tuple[list[int], list[int]]],
     names: Mapping[str, Figures],
-    known: Collection[str] = (),
+    known: Collection[str],
+    many: int,
 ) -> Figures:
     found: Figures = {"new": [], "worse": [], "better": []}
     for kind, (before, now) in sorted(
@@ -52,14 +53,14 @@ def compared(
         item = names[kind] | {"before": sum(before), "now": sum(now)}
         if not sum(before) and kind not in known:
             found["new"].append(item)
-        elif _has_risen(before, now):
+        elif _has_risen(before, now, many):
             found["worse"].append(item)
-        elif _has_risen(now, before):
+        elif _has_risen(now, before, many):
             found["better"].append(item)
     return found
 
 
-def _has_risen(before: list[int], now: list[int]) -> bool:
+def _has_risen(before: list[int], now: list[int], many: int) -> bool:
     """A quasi-Poisson test, in which one bad day among quiet ones is no evidence."""
     was, is_now = sum(before), sum(now)
     if is_now < max(_FEW, _TIMES_AS_MANY * was):
@@ -71,7 +72,7 @@ def _has_risen(before: list[int], now: list[int]) -> bool:
         if total
     )
     dispersion = max(1.0, strays / (2 * len(now) - 2))
-    sure = _SURE if is_now >= _MANY else _SURE_OF_FEW
+    sure = _SURE if is_now >= many else _SURE_OF_FEW
     return bool(is_now - was >= sure * (dispersion * (is_now + was)) ** 0.5)
 
 
