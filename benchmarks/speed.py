@@ -167,6 +167,9 @@ def stored_report(folder, old):
         with serving(folder, source) as url:
             times.append(seconds(lambda: urlopen(f"{url}/api/v1/report/page").read()))
     compared("the console's Report on six times the journal", *reversed(times))
+    with serving(folder) as url:
+        first = seconds(lambda: urlopen(f"{url}/api/v1/report/page?first_look=true").read())
+    compared("its first look", first, times[0])
 
 
 PARTS = {one.__name__: one for one in (report, run_journal, run_headlines, http, stored_report)}

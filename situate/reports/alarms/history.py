@@ -30,7 +30,7 @@ from store.queries.kinds import kind_counts
 from store.queries.last_time import looking_back
 
 _T = TypeVar("_T")
-_STEPS = 5000
+_STEPS, LONG_REPLAY = 5000, 20_000
 _OF_NO_FILES: Figures = {"files": [], "guessed": [], "rejected": 0}
 
 
@@ -74,6 +74,8 @@ class Request:
     selection: Selection = field(default_factory=Selection)
     listener: Listener = field(default_factory=Listener)
     progress: Progress = no_progress
+    first_look: bool = False
+    """Whether to leave out a long replay, and with it the messages, upsets and next step."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,8 @@ def report_on(history: History, request: Request, stores: Sequence[Connection]) 
         _add_earlier(answers, period.start, request, timeline, stores)
     extent = Extent(period, known_until, request.zone, history.doubts, history.is_live)
     figures = alarm_figures(alarms, extent, timeline, answers)
+    if request.first_look and decisions.height > LONG_REPLAY:
+        decisions, figures["unfinished"] = decisions.clear(), True
     recall = looking_back(stores if request.listener.take else ())
     steps = _with_progress(as_history(decisions, alarms), decisions.height, request.progress)
     replay = request.listener.replay(request.zone)

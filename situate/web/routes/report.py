@@ -20,6 +20,7 @@ from situate.web.parameters import Scope, as_moment
 
 router = APIRouter(prefix="/report", tags=["report"])
 
+_FIRST_LOOK = "Of many alarms, leave out messages and upsets, and say `unfinished`."
 _When = Annotated[str | None, Query(description="With no offset, it is in the report's own zone.")]
 
 
@@ -29,6 +30,7 @@ async def _figures(
     since: _When = None,
     until: _When = None,
     asset: Scope = "",
+    first_look: Annotated[bool, Query(description=_FIRST_LOOK)] = False,
 ) -> Figures:
     """Work in a thread, which stops at its next step once the caller has gone."""
 
@@ -36,11 +38,16 @@ async def _figures(
         if from_thread.run(request.is_disconnected):
             raise ClientDisconnect
 
-    return await run_in_threadpool(_report, backend, since, until, asset, go_on)
+    return await run_in_threadpool(_report, backend, since, until, asset, go_on, first_look)
 
 
 def _report(
-    backend: Backend, since: str | None, until: str | None, asset: str, progress: Progress
+    backend: Backend,
+    since: str | None,
+    until: str | None,
+    asset: str,
+    progress: Progress,
+    first_look: bool,
 ) -> Figures:
     # Polars is large, and many a server is never asked for a report.
     from situate.reports.alarms import history, of_store
@@ -52,7 +59,9 @@ def _report(
     except ValueError as error:
         raise SituateError(f"since or until: {error}") from None
     selection = history.Selection(start, end, asset)
-    asked = history.Request(settings.policy, zone, selection, Listener.of(settings), progress)
+    asked = history.Request(
+        settings.policy, zone, selection, Listener.of(settings), progress, first_look
+    )
     return of_store.report_of_store(backend.store, asked)
 
 
@@ -72,5 +81,6 @@ def read_report_page(figures: Report) -> Response:
         "Content-Security-Policy": f"sandbox; {REPORT_POLICY}; frame-ancestors 'none'",
         "Content-Disposition": 'attachment; filename="alarm-report.html"',
         "X-Content-Type-Options": "nosniff",
+        "Situate-Unfinished": str("unfinished" in figures).lower(),
     }
     return HTMLResponse(render_page(figures), headers=headers)

@@ -129,3 +129,17 @@ def test_the_feed_shows_history_only_when_asked(page, api):
     expect(page.locator("#bar [href$=review] .count")).to_have_text("1")
     page.get_by_label("History").check()
     expect(page.locator(".decision")).to_have_count(32)
+
+
+def test_a_long_report_shows_its_measures_while_the_rest_is_worked_out(page, api, monkeypatch):
+    monkeypatch.setattr("situate.reports.alarms.history.LONG_REPLAY", 0)
+    api.submit(incident("a"))
+    held = []
+    page.route("**/report/page", lambda route: held.append(route))
+    page.goto(f"{api.url}/#/report")
+    report = page.frame_locator("iframe").locator("body")
+    expect(report).to_contain_text("still being worked out")
+    expect(page.get_by_role("link", name="Download")).to_be_hidden()
+    held.pop().continue_()
+    expect(report).to_contain_text("would have had 1 message")
+    expect(report).not_to_contain_text("still being worked out")

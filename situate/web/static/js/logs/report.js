@@ -19,13 +19,20 @@ export async function reportPage({ since, until, asset }, signal) {
 
   async function load() {
     // The server cuts the period at the plant's midnight, by which it also counts the days.
-    const wanted = query({ since, until, asset });
-    const page = await (await request(`report/page${wanted}`, { signal })).text();
+    const ask = (first_look) =>
+      request(`report/page${query({ since, until, asset, first_look })}`, { signal });
+    const reply = await ask(true);
+    let page = await reply.text();
+    const { frame, show } = reportFrame(page, signal);
+    fill(shown, frame);
+    if (reply.headers.get("Situate-Unfinished") === "true") {
+      page = await (await ask()).text();
+      show(page);
+    }
     // Opened in a tab, an address of this type is saved, and never shown as one of the console's.
     save.href = URL.createObjectURL(new Blob([page], { type: "application/octet-stream" }));
     signal.addEventListener("abort", () => URL.revokeObjectURL(save.href));
     save.hidden = false;
-    fill(shown, reportFrame(page, signal));
   }
 
   const failed = (error) => {
@@ -42,19 +49,24 @@ export async function reportPage({ since, until, asset }, signal) {
   );
 }
 
-function reportFrame(page, signal) {
+function reportFrame(first, signal) {
+  let page = first;
+  function show(later) {
+    page = later;
+    // A sandbox has no origin to name.
+    frame.contentWindow?.postMessage(page, "*");
+  }
   const frame = h("iframe", {
     title: "Alarm report",
     src: "report-frame",
     sandbox: "allow-scripts",
-    // A sandbox has no origin to name.
-    onload: () => frame.contentWindow.postMessage(page, "*"),
+    onload: () => show(page),
   });
   const resize = ({ source, data }) => {
     if (source === frame.contentWindow) frame.style.height = `${Number(data)}px`;
   };
   addEventListener("message", resize, { signal });
-  return frame;
+  return { frame, show };
 }
 
 function selection({ since, until, asset }) {
