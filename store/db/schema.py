@@ -160,6 +160,7 @@ incidents = Table(
     Column("fingerprint", LargeBinary, nullable=False),
     UniqueConstraint("id", name="incidents_by_id"),
     Index("incidents_by_time", "time"),
+    _partial("incidents_by_key", "key", where="key IS NOT NULL"),
 )
 
 decisions = Table(

@@ -24,6 +24,7 @@ from store.db.schema import (
     stamp,
 )
 from store.db.sql import among, insert_rows
+from store.journal.decisions import tagged_as
 from store.journal.withdrawn import COUNTS
 
 _MOST_ALARMS = 20_000
@@ -62,9 +63,7 @@ def histories(
     if not known:
         return {}
     found: dict[str, list[PastAlarm]] = {row.kind: [] for row in known}
-    keys = {row.key for row in known}
-    query = _PAST.where(among(_i.asset, {row.asset for row in known}))
-    query = query if None in keys else query.where(among(_i.key, keys))
+    query = _PAST.where(tagged_as(known))
     with connection.execute(query, execution_options={"yield_per": 5000}) as rows:
         for asset, key, text, fields, time, is_ongoing, cleared, mode, size in rows:
             own = found.get(kind_of(asset, key, text))

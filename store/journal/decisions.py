@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import orjson
 from sqlalchemy import ColumnElement, Connection, Select, exists, select
@@ -79,6 +79,19 @@ class StoredDecision(NamedTuple):
         return Question(incident.text, incident.fields, incident.asset, self.mode, self.conflict)
 
 
+class Tagged(Protocol):
+    @property
+    def asset(self) -> str: ...
+    @property
+    def key(self) -> str | None: ...
+
+
+def tagged_as(kinds: Collection[Tagged]) -> ColumnElement[bool]:
+    """Narrow incidents to those that may be of these kinds. With keys, that takes no scan."""
+    keys, on_asset = {one.key for one in kinds}, among(_i.asset, {one.asset for one in kinds})
+    return on_asset if None in keys else on_asset & among(_i.key, keys)
+
+
 @dataclass(frozen=True)
 class DecisionFilter:
     incident: str | None = None
@@ -91,6 +104,7 @@ class DecisionFilter:
     past_entry: int | None = None  # Match only decisions made after this ledger entry.
     live_or_since: datetime | None = None  # Leave out imported decisions from before then.
     priorities: Levels = EVERY_LEVEL
+    tags: Collection[Tagged] | None = None  # Match only incidents that may be of these kinds.
 
     def listed(self) -> list[ColumnElement[bool]]:
         """A list leaves out what was taken back, unless it is asked for by its id."""
@@ -107,6 +121,8 @@ class DecisionFilter:
             found.append(seals.c.ledger_size > self.past_entry)
         if self.live_or_since:
             found.append(seals.c.live | (_d.time >= self.live_or_since))
+        if self.tags is not None:
+            found.append(tagged_as(self.tags))
         found.append(at_levels(_d.priority, self.priorities))
         return [*found, within(_i.asset, self.asset), *([IS_LATEST] if self.latest else [])]
 

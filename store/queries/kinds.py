@@ -13,7 +13,7 @@ from agent.reports import PlainReport
 from store.db.packing import from_json
 from store.db.schema import decisions, incidents, kind_days, kinds, ledger, stamp
 from store.db.sql import among, within
-from store.journal.decisions import STORED_DECISIONS, StoredDecision, read_stored
+from store.journal.decisions import STORED_DECISIONS, StoredDecision, read_stored, tagged_as
 from store.journal.withdrawn import COUNTS
 from store.ledger.rulings import RULING_ENTRIES
 
@@ -91,16 +91,12 @@ def latest_reports(connection: Connection, wanted: Iterable[KindCount]) -> dict[
 def first_decisions(
     connection: Connection, wanted: Iterable[KindCount], most: int
 ) -> list[StoredDecision]:
-    """Return the first decision on each of these kinds' newest incidents. This one does scan."""
+    """Return the first decision on each of these kinds' newest incidents."""
     listed = list(wanted)
     if not listed:
         return []
-    keys, ids = {one.key for one in listed}, {one.kind for one in listed}
-    query = select(_i.number, _i.asset, _i.key, _i.text).where(
-        among(_i.asset, {one.asset for one in listed}),
-        *([] if None in keys else [among(_i.key, keys)]),
-        COUNTS,
-    )
+    ids = {one.kind for one in listed}
+    query = select(_i.number, _i.asset, _i.key, _i.text).where(tagged_as(listed), COUNTS)
     with connection.execute(query.order_by(_i.number.desc())) as rows:
         numbers = list(islice((row[0] for row in rows if kind_of(*row[1:]) in ids), most))
     first = STORED_DECISIONS.where(among(_i.number, numbers), decisions.c.revision == 0)

@@ -21,6 +21,7 @@ from situate.settings import Settings
 from store.audit.auditor import Auditor
 from store.db.database import Store
 from store.journal.decisions import DecisionFilter, find_decisions
+from store.queries.kinds import kind_counts
 
 
 @click.command()
@@ -77,6 +78,9 @@ def decisions(
         latest=latest,
     )
     with Store.open(settings.db, create=False) as store:
+        if kind:
+            with store.read() as connection:
+                wanted = replace(wanted, tags=kind_counts(connection, ids=[kind]) or None)
         passes = (replace(wanted, priorities=levels) for levels in choice.passes())
         every = chain.from_iterable(
             _shaped(store, case, one) if case else _all(store, one) for one in passes

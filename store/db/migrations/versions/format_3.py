@@ -22,6 +22,7 @@ def upgrade() -> None:
     _add_imports()
     _tag_episodes()
     _add_upsets()
+    _index_keys()
     _let_messages_wait()
     op.add_column("rejects", sa.Column("origin", _BYTEWISE))
     only = sa.text("origin IS NOT NULL")
@@ -38,6 +39,13 @@ def upgrade() -> None:
         sa.Column("start", _BYTEWISE, nullable=False),
         sa.Column("count", sa.BigInteger, nullable=False),
         sqlite_with_rowid=False,
+    )
+
+
+def _index_keys() -> None:
+    only = sa.text("key IS NOT NULL")
+    op.create_index(
+        "incidents_by_key", "incidents", ["key"], sqlite_where=only, postgresql_where=only
     )
 
 

@@ -50,7 +50,7 @@ export function upsetRow(worst, isOpen) {
     h(
       "div.spell.number",
       h("p", dotted(age(upset), count(upset.alarms, "alarm"))),
-      h("p.soft", `${listed} on this list, ${upset.active || "none"} active`),
+      h("p.soft", `${upset.active} of ${listed} active`),
     ),
     h("div.deeds", gone ? h("span.soft", "Off this list") : buttons),
     (known || last_time) &&
