@@ -218,8 +218,10 @@ class Writer:
 
     def _time(self, time: datetime, now: datetime) -> str:
         local = time.astimezone(self.zone)
-        is_today = local.date() == now.astimezone(self.zone).date()
-        return f"{local:%H:%M %Z}" if is_today else f"{local.day} {local:%b %H:%M %Z}"
+        if local.date() == now.astimezone(self.zone).date():
+            return f"{local:%H:%M %Z}"
+        day = self._day(time) if abs(now - time).days > 180 else f"{local.day} {local:%b}"
+        return f"{day} {local:%H:%M %Z}"
 
     def _link(self, entry: Entry | None = None) -> str:
         console = f"{self.console.rstrip('/')}/#"

@@ -31,6 +31,7 @@ class RecordedDefect(NamedTuple):
     fault: str = ""
     """The reason that it was opened with."""
     entry: int = -1
+    opened_by: str | None = None
     repaired: datetime | None = None
     repaired_by: str | None = None
     done: str | None = None

@@ -79,7 +79,7 @@ class RecordedRuling(NamedTuple):
 
 def parts_of(defect: RecordedDefect) -> list[RecordedRuling]:
     shelving = RecordedRuling(defect.id, "", EVERY_MODE, None, defect.opened, defect=True)
-    shelving = shelving._replace(by=defect.by, reason=defect.fault, entry=defect.entry)
+    shelving = shelving._replace(by=defect.opened_by, reason=defect.fault, entry=defect.entry)
     return [
         shelving._replace(kind=kind, until=until, covers=covers)
         for kind, (covers, until) in defect.kinds.items()

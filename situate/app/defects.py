@@ -1,7 +1,7 @@
 """List defects, and show one with its evidence and whether its repair worked."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import UTC, datetime, time
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -54,7 +54,7 @@ class Defect(BaseModel):
     alarms: list[DefectAlarm]
     hours: float = Field(description="Its hours in alarm while it has been open.")
     messages_saved: int | None
-    before: Evidence = Field(description="The 30 days up to its repair, or up to now.")
+    before: Evidence = Field(description="The 30 logged days up to its repair, or up to now.")
     after: Evidence | None
     seen: str = Field(description="What a change or a repair sends as `seen`.")
 
@@ -89,6 +89,8 @@ def list_defects(processor: Processor, scope: str = "", *, closed: bool = True) 
 
 def find_defect(processor: Processor, id: str) -> RecordedDefect:
     if (found := processor.rulebook().defects.get(id)) is None:
+        if processor.rulebook().is_withdrawn(id):
+            raise NotFound(f"the defect {id} was withdrawn, and keeps nothing quiet any more")
         raise NotFound(f"there is no defect {id!r}; `situate defect list` lists them")
     return found
 
@@ -114,15 +116,14 @@ def described(processor: Processor, one: RecordedDefect, *, with_savings: bool =
     now, timeline = processor.now(), processor.timeline()
     end = min(one.repaired or now, now)
     with processor.store.read() as connection:
-        first, last = whole_period(connection) or (end, end)
-        # A log that stopped long before the defect was opened has its evidence at its end.
-        seen = last if last < end - WATCHED else end
-        start = min(seen - WATCHED, one.opened)
+        first, _ = whole_period(connection) or (end, end)
+        logged = days_with_alarms(connection, first)
+        # After a gap, as between an old log and going live, the evidence reaches further back.
+        days = sorted(day for day in logged if day <= end.date())[-WATCHED.days :]
+        midnights = [datetime.combine(day, time(), UTC) for day in days]
+        since = max(first, min([end - WATCHED, *midnights]))
         kinds, guidance = kinds_by_id(connection, one.kinds), guidance_for(connection, one.kinds)
-        spans, logged = (
-            alarm_spans(connection, one.kinds, start, now),
-            days_with_alarms(connection, start),
-        )
+        spans = alarm_spans(connection, one.kinds, min(since, one.opened), now)
         reports = latest_reports(connection, kinds.values())
         # Nothing is known of the time after the store's clock, as when a log has not been added to.
         known_until = min(now, Head.load(connection).clock or now)
@@ -132,7 +133,7 @@ def described(processor: Processor, one: RecordedDefect, *, with_savings: bool =
         repairs.evidence(
             raises, repairs.observed(timeline, asset, logged, (a, min(b, known_until)))
         )
-        for a, b in ((max(first, seen - WATCHED), seen), (end, end + WATCHED))
+        for a, b in ((since, end), (end, end + WATCHED))
     )
     quiet = _episodes(kinds, spans, one.opened, min(end, one.due), timeline.default_mode)
     rules = rules_of(processor.policy)
@@ -143,7 +144,7 @@ def described(processor: Processor, one: RecordedDefect, *, with_savings: bool =
         kinds=list(one.kinds),
         **{name: getattr(one, name) for name in _AS_RECORDED},
         state=one.state(now),
-        back=min((time for time in since_repair if time < end + WATCHED), default=None),
+        back=min((at for at in since_repair if at < end + WATCHED), default=None),
         verdict=repairs.verdict(before, after) if one.repaired else None,
         alarms=[
             DefectAlarm(

@@ -85,6 +85,7 @@ def _defect_after(old: RecordedDefect | None, place: int, entry: Entry) -> Recor
     return RecordedDefect(
         *(entry.id, old.opened if old else time, time, kinds, owner, as_time(body["due"]), reason),
         *(body["order"], words.get("by"), old.fault if old else reason, place),
+        opened_by=old.opened_by if old else words.get("by"),
     )
 
 

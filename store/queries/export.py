@@ -61,7 +61,7 @@ def exported_defects(connection: Connection) -> Iterator[dict[str, Any]]:
     for one in read_rulebook(connection).defects.values():
         said = {"id": one.id, "kinds": list(one.kinds), "owner": one.owner, "order": one.order}
         times = {"time": show_time(one.time), "due": show_time(one.due)}
-        yield {"type": "defect", "reason": one.fault, "by": one.by} | said | times
+        yield {"type": "defect", "reason": one.fault, "by": one.opened_by} | said | times
         if one.repaired:
             done = {"time": show_time(one.repaired), "note": one.done, "by": one.repaired_by}
             yield {"type": "repair", "defect": one.id} | done

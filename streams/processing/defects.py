@@ -130,13 +130,13 @@ def _close(batch: Batch, policy: Policy, record: Record, repair: Repair) -> list
 def _end_quiet_rulings(
     batch: Batch, policy: Policy, record: Record, kind: str, repair: Repair
 ) -> None:
-    """Whoever called it expected saw it broken, and that answer would hide its return."""
+    """Whoever shelved it or called it expected saw it broken, and would not hear of its return."""
     for one in still_applying(batch.rulebook, kind, repair.time):
-        is_usual = one.mode in (EVERY_MODE, policy.default_mode) and not one.despite
-        if is_usual and one.label in policy.quiet_labels and one.time <= repair.time:
+        is_usual = one.mode in (EVERY_MODE, policy.default_mode) and not (one.despite or one.defect)
+        if is_usual and one.label in (None, *policy.quiet_labels) and one.time <= repair.time:
             signed = {"time": repair.time, "by": repair.by, "reason": "its kind was repaired"}
             withdraw(batch, record, Retraction.model_validate({"ruling": one.id} | signed))
-            batch.notice(record, f"ruling {one.id} has been ended, so that a return is told")
+            batch.notice(record, f"{one.noun} {one.id} has been ended, so that a return is told")
 
 
 def _append(batch: Batch, entry: Entry) -> None:

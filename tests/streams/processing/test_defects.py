@@ -174,11 +174,12 @@ def read_rulebook_of(plant):
         return read_rulebook(connection)
 
 
-def test_a_repair_ends_the_ruling_that_would_hide_its_return(plant):
+def test_a_repair_ends_the_answers_that_would_hide_its_return(plant):
     plant.send(0, alarm("a"))
     ruling = {"type": "ruling", "kind": KIND, "label": "expected"}
     plant.send(1, ruling | {"mode": "routine"}, ruling | {"mode": "shutdown"})
-    plant.send(2, defect(), CLEAR)
+    shelving = {"type": "shelve", "kind": KIND, "until": at(48), "reason": "noisy"}
+    assert not plant.send(2, shelving, defect(), CLEAR).rejects
     plant.send(100, repair())
     assert said(plant, 200, alarm("b")) == [("review", "no_cases")]
     assert said(plant, 201, alarm("c", mode="shutdown")) == [("quiet", "ruling")]
@@ -197,3 +198,17 @@ def test_a_message_says_what_is_worse_than_the_defect_covers(plant):
     phone = plant.phone()
     plant.at(100, alarm("b", fields={"value": 460}))
     assert "its value of 460 is well outside the 4.6" in phone.letters[-1].body
+
+
+def test_an_old_log_is_still_the_evidence_after_going_live(plant):
+    for day in range(3):
+        plant.send(day * DAY, alarm(f"a{day}", ongoing=False))
+    plant.send(400 * DAY, other("door open"), defect(401 * DAY))
+    assert shown(plant).before.episodes == 3
+
+
+def test_its_silence_stays_in_the_name_of_whoever_opened_it(plant):
+    plant.send(0, alarm("a"))
+    plant.send(1, defect(by="ana"))
+    plant.send(2, defect(by="planner", reason="ordered", order="7"))
+    assert [one.by for one in plant.site.processor.rulebook().standing(KIND)] == ["ana"]

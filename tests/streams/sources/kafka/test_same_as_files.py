@@ -2,6 +2,7 @@ import contextlib
 import csv
 import itertools
 import json
+from datetime import datetime
 
 import pytest
 
@@ -17,6 +18,8 @@ from tests.support.kafka import faults
 from tests.support.kafka.rig import START, at, incident, latest, write_lines
 
 SCENARIOS = sorted(path.stem for path in (ROOT.parent / "shared/scenarios").glob("*.json"))
+
+MODE_EVENTS = ("mode", "amend", "retract")
 
 
 def table(path):
@@ -54,17 +57,24 @@ def test_a_scenario_gives_the_same_latest_modes_and_labels_as_through_files(rig,
     faults.set_clock(rig.folder, START)
     with taught(rig.settings["db"], scenario):
         rig.worker(faults.follow_the_set_clock, **scenario.get("settings", {}))
-    through_files = []
+    through_files, clock = [], START
     with taught(rig.folder / "files.db", scenario) as files:
         for number, events in enumerate(scenario["steps"]):
             step = open_file(write_lines(rig.folder / f"{number}.jsonl", events))
             for outcome in replay(files, in_batches(step)):
                 through_files += [decision.to_dict() for decision in outcome.made]
-            with files.view() as view:  # An incident from the future would be dated anew.
-                faults.set_clock(rig.folder, view.head.clock or START)
-            rig.send(events)
-            rig.wait_for_modes()
-            rig.drain()
+            with files.view() as view:
+                end = view.head.clock or START
+            for event in events:
+                # An incident from the future would be dated anew, so the clock goes just ahead.
+                if event.get("type", "incident") == "incident":
+                    clock = max(clock, min(end, datetime.fromisoformat(event["time"])))
+                    faults.set_clock(rig.folder, clock)
+                rig.send([event])
+                if event.get("type") in MODE_EVENTS:
+                    rig.wait_for_modes()
+                rig.drain()
+            faults.set_clock(rig.folder, clock := max(clock, end))
             rig.wait_for_modes()  # any batch moves the stored clock
     through_kafka = outcomes(rig.published_of_sent(), "mode", "label")
     assert through_kafka == outcomes(through_files, "mode", "label")

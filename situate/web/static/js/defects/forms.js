@@ -51,10 +51,9 @@ function planInputs(defect, why) {
 }
 
 async function save(event) {
-  const [{ problem, status, seen }] = await write([event]).finally(changed);
+  const [{ problem, status }] = await write([event]).finally(changed);
   if (problem)
     throw new Error(problem + (status === "conflict" ? " Close this and look again." : ""));
-  return seen;
 }
 
 /** `chosen` are as the user saw them in `GET kinds`. Those that always come with them are offered. */
@@ -126,8 +125,9 @@ export async function defectForm(chosen, saved) {
     const sent = event();
     if (!sent.kinds.length) throw new Error("Tick at least one alarm.");
     await trial.requireRead();
-    const seen = await save(sent);
-    saved?.([{ id: sent.id, seen }], sent.kinds);
+    await save(sent);
+    // An Undo names no state, since a maintenance system changes that at once with its order.
+    saved?.([{ id: sent.id }], sent.kinds);
     toast(
       "Opened ",
       h("a", { href: defectLink(sent.id) }, "a defect"),

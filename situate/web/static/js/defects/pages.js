@@ -140,7 +140,7 @@ function evidenceCard({ before, after }) {
     `${count(seen.episodes, "episode")} and ${hours(seen.hours_in_alarm)} in alarm, in ${hours(seen.hours_observed)} of running`;
   const about = "Time in another mode, and days with no alarm at all, are no evidence.";
   const rows = facts([
-    [after ? "Before the repair" : "The last 30 days", said(before)],
+    [after ? "Before the repair" : "The last 30 logged days", said(before)],
     ["After it", said(after)],
   ]);
   return card("Evidence", about, h("div.body", rows));

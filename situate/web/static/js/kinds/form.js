@@ -91,6 +91,7 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
     const hazard = kinds.find(staysLoud);
     despite.draw(hazard && { ...answerFor(hazard), until: end.value() });
     const test = despite.isTest() && { mode: TEST_MODE };
+    if (choice) choice.mode.disabled = Boolean(test);
     rivals.draw(
       kinds
         .filter(({ kind }) => !leftOut.has(kind))
@@ -107,7 +108,13 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
       };
       const box =
         kinds.length > 1 && h("input", { ...attributes, oninput: () => toggle(one.kind) });
-      return chosenRow(one, answerFor(one), box, deed === "accept", limits.get(one.kind));
+      return chosenRow(
+        one,
+        { ...answerFor(one), ...test },
+        box,
+        deed === "accept",
+        limits.get(one.kind),
+      );
     };
     fill(list, kinds.map(row));
   }
