@@ -237,6 +237,7 @@ def test_the_mark_on_kinds_moves_on_returns_after_undo_and_never_slides(page, ap
     expect(region(page, "Preview")).to_contain_text("silenced 5 of 5")
     page.keyboard.press("Enter")
     expect(marked).to_contain_text("lamp dim")
+    expect(page.locator(".kind")).to_have_count(2)
     page.keyboard.press("u")
     expect(marked).to_contain_text("door ajar")
     api.submit(ruling("door ajar"))
