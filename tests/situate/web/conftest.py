@@ -103,11 +103,6 @@ def browser():
         yield driver.chromium.launch(executable_path=chromium, args=flags)
 
 
-def intercept_from_the_start(page):
-    """A request made just as interception is first turned on might slip past a test's route."""
-    page.route("**/no-such-address", lambda route: route.abort())
-
-
 @pytest.fixture
 def page(browser, start):
     """Any script error, or anything that the content security policy blocks, fails the test."""
@@ -115,7 +110,6 @@ def page(browser, start):
     with browser.new_context(locale="en-GB", timezone_id="Asia/Kolkata") as context:
         page = context.new_page()
         page.set_default_timeout(PATIENCE)
-        intercept_from_the_start(page)
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", lambda line: "Policy" in line.text and errors.append(line.text))
         yield page
@@ -129,7 +123,6 @@ def phone(browser, api):
     with browser.new_context(viewport=PHONE, has_touch=True, locale="en-GB") as context:
         page = context.new_page()
         page.set_default_timeout(PATIENCE)
-        intercept_from_the_start(page)
         page.on("pageerror", lambda error: errors.append(str(error)))
         yield page
     assert errors == []

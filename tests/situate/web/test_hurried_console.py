@@ -205,8 +205,8 @@ def test_a_colleagues_answer_leaves_the_caret_where_it_was(page, api):
 
 
 def test_a_clash_does_not_turn_a_note_into_shortcuts(page, api):
-    (first, _), *_ = review(page, api, *DOUBTFUL)
     held = hold(page)
+    (first, _), *_ = review(page, api, *DOUBTFUL)
     page.keyboard.press("Digit1")
     api.submit(label(first, "expected", by="ana"))
     page.get_by_label("Note").click()
