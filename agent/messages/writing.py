@@ -209,7 +209,7 @@ class Writer:
             f"{_overdue(defect, _TEXT)}.",
             f"Due {self._time(defect.due, now)}, with {inert(defect.owner, _NAME)}{order}.",
             f"Loud again: {_name(defect, _NAME, defect.asset)}.",
-            f"{self.console.rstrip('/')}/#/defect?{urlencode({'id': defect.id})}",
+            defect_link(self.console, defect.id),
         ]
 
     def _day(self, time: datetime) -> str:
@@ -228,6 +228,10 @@ class Writer:
         if entry and entry.upset:
             return f"{console}/upset?id={entry.upset.id}"
         return f"{console}/alarms" + (f"/{entry.episode.number}" if entry else "")
+
+
+def defect_link(console: str, id: str) -> str:
+    return f"{console.rstrip('/')}/#/defect?{urlencode({'id': id})}"
 
 
 def _is_over(entry: Entry) -> bool:

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from agent.coverage import PERIODS, Coverage, say_span, sighting
+from agent.coverage import PERIODS, Coverage, Sighting, say_span, sighting
 from agent.decisions import Cause, Reason, Verdict
 from agent.events import Incident
 from agent.judging.judge import is_plausible, judge
@@ -133,11 +133,11 @@ class RulingJudge:
     ) -> str:
         if self._is_first_version:
             return _outside(ruling.ranges, question.text)
-        covers, values = ruling.covers or _NO_HISTORY, self._policy.priority_values
-        alarm = sighting(question.text, question.fields, situation.key, values)
-        if ruling.label is None and not ruling.defect:
-            return covers.higher_priority(alarm)
-        found = [covers.worse(alarm, ruling.ranges)]
+        values = self._policy.priority_values
+        worse = worse_than(ruling, sighting(question.text, question.fields, situation.key, values))
+        if ruling.noun == "shelving":
+            return worse
+        found = [worse]
         if (raised := situation.raised) and mode == self._policy.default_mode:
             if (limit := ruling.outstayed_at(raised)) and situation.time >= limit:
                 stood = say_span((situation.time - raised).total_seconds())
@@ -171,6 +171,14 @@ class RulingJudge:
 
     def _is_quiet(self, ruling: RecordedRuling) -> bool:
         return ruling.label is None or ruling.label in self._policy.quiet_labels
+
+
+def worse_than(ruling: RecordedRuling, alarm: Sighting) -> str:
+    """Say what is worse about the alarm itself. Only a higher priority lifts a shelving."""
+    covers = ruling.covers or _NO_HISTORY
+    if ruling.noun == "shelving":
+        return covers.higher_priority(alarm)
+    return covers.worse(alarm, ruling.ranges)
 
 
 def _missed_the_shelving(ruling: RecordedRuling, situation: Situation) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import ColumnElement, Connection, Select, exists, select
@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Select, exists, select
 from agent.decisions import Decision
 from agent.events import Incident
 from agent.kinds import kind_of
+from agent.naming import Named
 from agent.priority_choice import EVERY_LEVEL, Levels
 from agent.reports import Question
 from agent.values import Mixture
@@ -79,14 +80,7 @@ class StoredDecision(NamedTuple):
         return Question(incident.text, incident.fields, incident.asset, self.mode, self.conflict)
 
 
-class Tagged(Protocol):
-    @property
-    def asset(self) -> str: ...
-    @property
-    def key(self) -> str | None: ...
-
-
-def tagged_as(kinds: Collection[Tagged]) -> ColumnElement[bool]:
+def tagged_as(kinds: Collection[Named]) -> ColumnElement[bool]:
     """Narrow incidents to those that may be of these kinds. With keys, that takes no scan."""
     keys, on_asset = {one.key for one in kinds}, among(_i.asset, {one.asset for one in kinds})
     return on_asset if None in keys else on_asset & among(_i.key, keys)
@@ -104,7 +98,7 @@ class DecisionFilter:
     past_entry: int | None = None  # Match only decisions made after this ledger entry.
     live_or_since: datetime | None = None  # Leave out imported decisions from before then.
     priorities: Levels = EVERY_LEVEL
-    tags: Collection[Tagged] | None = None  # Match only incidents that may be of these kinds.
+    tags: Collection[Named] | None = None  # Match only incidents that may be of these kinds.
 
     def listed(self) -> list[ColumnElement[bool]]:
         """A list leaves out what was taken back, unless it is asked for by its id."""

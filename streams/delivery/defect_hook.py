@@ -9,6 +9,7 @@ import httpx
 
 from agent.canonical import digest
 from agent.events import Defect, InvalidEvent, parse_event
+from agent.messages.writing import defect_link
 from agent.rulings.defects import RecordedDefect
 from store.delivery.outbox import OutboxEntry
 from store.ledger.rulings import defect_as_of
@@ -40,7 +41,7 @@ class DefectHook(Endpoint, Destination):
                 defect, status = defect_as_of(connection, place)
             # The system need not hear of the number that it has just given.
             if status != "changed" or defect.by != _BY:
-                link = f"{self.console_url.rstrip('/')}/#/defect?{httpx.QueryParams(id=defect.id)}"
+                link = defect_link(self.console_url, defect.id)
                 body = {"status": status, "url": link, **self._describe(defect)}
                 body |= {"state": "closed"} if status == "withdrawn" else {}
                 key = digest([defect.id, place, status])[:32]

@@ -93,9 +93,10 @@ class Batch:
         if cause == "conflict" and (type(event) is Incident or getattr(event, "seen", None)):
             record.origin = None
         # A refused defect, repair or diagnosis hides no alarm, and must change nothing.
-        data = decode(record.raw) if isinstance(record.raw, bytes) else record.raw
-        if isinstance(data, Mapping) and data.get("type") in ("defect", "repair", "diagnosis"):
-            record.origin = None
+        if record.origin:
+            data = decode(record.raw) if isinstance(record.raw, bytes) else record.raw
+            if isinstance(data, Mapping) and data.get("type") in ("defect", "repair", "diagnosis"):
+                record.origin = None
         self._refused.append((record, cause, message))
 
     def origins_of_rejects(self) -> set[Origin]:

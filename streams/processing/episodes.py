@@ -1,6 +1,6 @@
 """Keep episodes and news up with a batch's decisions and clears, in the same transaction."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 from agent.coverage import Coverage, Sighting, sighting
@@ -9,6 +9,7 @@ from agent.episodes.episode import Judged, rank_of
 from agent.episodes.tracking import Cleared, Tracker, in_order
 from agent.messages.pages import is_live, may_change_a_page
 from agent.policy import Policy
+from agent.rulings.applying import worse_than
 from store.episodes.tracking import Loaded, clear_times, incident_states
 from store.journal.decisions import revisions_of
 from streams.processing.batch import DAWN, Batch
@@ -40,8 +41,9 @@ class Episodes:
         loaded = Loaded(batch.connection, batch.repeat_window)
         loaded.load({one.kind for one in standing}, {one.incident for one in standing})
         loaded.load_numbered({one.number for one in standing})  # It may have begun one before.
+        beyond = self._beyond_their_answers(standing)
         for one in standing:
-            step = self._step(one, batch.now, live=True)
+            step = self._step(one, batch.now, beyond, live=True)
             loaded.tracker.confirm(step._replace(dated=min(one.time, batch.now)))
         batch.news += loaded.save()
 
@@ -69,12 +71,13 @@ class Episodes:
         batch, judged = self._batch, []
         revised = {one.incident for one in made if one.revision}
         states = incident_states(batch.connection, revised, batch.live, batch.now)
+        beyond = self._beyond_their_answers(made)
         times: dict[str, datetime] = {}
         for one in made:
             id = one.incident
             # A source's clock may be ahead, and a revision in hindsight must stay the later one.
             time = times[id] = max(min(one.time, batch.now), times.get(id, DAWN))
-            step = self._step(one, time, live=batch.live)
+            step = self._step(one, time, beyond, live=batch.live)
             if one.revision:
                 state = states[id]._replace(open=one.ongoing and id not in clears)
                 live = is_live(one, state, batch.live, batch.now)
@@ -82,31 +85,37 @@ class Episodes:
             judged.append(step._replace(worse=worse[id]) if id in worse else step)
         return judged
 
-    def _step(self, one: Decision, time: datetime, *, live: bool) -> Judged:
+    def _step(
+        self, one: Decision, time: datetime, beyond: Mapping[int, str], *, live: bool
+    ) -> Judged:
         rulebook = self._batch.rulebook
         rank = rank_of(one.action, one.number in self._batch.never_quiet)
-        is_beyond = rank and one.kind in rulebook and not one.ruling
         return Judged(
             *(time, one.number, one.incident, one.kind, one.asset, one.text, one.mode, rank),
             *(one.ongoing, live, (), one.key, one.priority),
-            unanswered=self._beyond_its_answer(one) if is_beyond else "",
+            unanswered=beyond.get(one.number, ""),
             heard=self._batch.now,
             repaired=rulebook.repaired_before(one.kind, one.time) if rulebook.defects else None,
         )
 
-    def _beyond_its_answer(self, one: Decision) -> str:
-        if not (answers := self._batch.rulebook.in_force(one.kind, one.mode, one.time)):
-            return ""
-        answer, why = answers[0], ""
-        if answer.covers and one.reason == "novel":
-            alarm = self._sightings([one.incident]).get(one.incident)
-            if alarm and answer.noun == "shelving":
-                why = answer.covers.higher_priority(alarm)
-            elif alarm:
-                why = answer.covers.worse(alarm, answer.ranges)
-            if not why and answer.label:
-                why = "it stands far longer or comes far more often than it used to"
-        return f"more than its {answer.noun} covers" + f", as {why}" * bool(why)
+    def _beyond_their_answers(self, decisions: Sequence[Decision]) -> dict[int, str]:
+        """Say, by its number, why each decision is loud although its kind has an answer."""
+        rulebook, found = self._batch.rulebook, {}
+        answered = [
+            (one, answers[0])
+            for one in decisions
+            if one.kind in rulebook and one.action != "quiet" and not one.ruling
+            if (answers := rulebook.in_force(one.kind, one.mode, one.time))
+        ]
+        alarms = self._sightings({one.incident for one, _ in answered})
+        for one, answer in answered:
+            why = ""
+            if answer.covers and one.reason == "novel":
+                why = worse_than(answer, alarms[one.incident]) if one.incident in alarms else ""
+                if not why and answer.label:
+                    why = "it stands far longer or comes far more often than it used to"
+            found[one.number] = f"more than its {answer.noun} covers" + f", as {why}" * bool(why)
+        return found
 
     def _worse_than_acknowledged(
         self, tracker: Tracker, made: Sequence[Decision]
@@ -115,9 +124,11 @@ class Episodes:
         held = [tracker.episodes[number] for number in tracker.latest.values()]
         covers = {one.kind: Coverage.model_validate_json(one.covers) for one in held if one.covers}
         own = {one.incident: covers[one.kind] for one in made if one.kind in covers}
-        return {id: own[id].worse(one) for id, one in self._sightings(own).items()} if own else {}
+        return {id: own[id].worse(one) for id, one in self._sightings(own).items()}
 
-    def _sightings(self, ids: Iterable[str]) -> dict[str, Sighting]:
+    def _sightings(self, ids: Collection[str]) -> dict[str, Sighting]:
+        if not ids:
+            return {}
         stored, values = revisions_of(self._batch.connection, ids), self._policy.priority_values
         first = ((id, own[0].incident) for id, own in stored.items())
         return {id: sighting(one.text, one.fields, one.key, values) for id, one in first}

@@ -53,6 +53,10 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
     return { label: choice.label.value, mode: choice.mode.value || kind.mode };
   }
 
+  const answerToSave = (kind) => ({
+    ...answerFor(kind),
+    ...(despite.isTest() && { mode: TEST_MODE }),
+  });
   const staysLoud = (kind) => kind.never_quiet.length > 0 && isQuiet(answerFor(kind).label);
 
   function events() {
@@ -67,8 +71,7 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
         submission,
         until: end.value(signed.time),
         despite: despite.isChosen() ? one.never_quiet : [],
-        ...answerFor(one),
-        ...(despite.isTest() && { mode: TEST_MODE }),
+        ...answerToSave(one),
         ...signed,
       }));
   }
@@ -90,12 +93,9 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
   function draw() {
     const hazard = kinds.find(staysLoud);
     despite.draw(hazard && { ...answerFor(hazard), until: end.value() });
-    const test = despite.isTest() && { mode: TEST_MODE };
-    if (choice) choice.mode.disabled = Boolean(test);
+    if (choice) choice.mode.disabled = despite.isTest();
     rivals.draw(
-      kinds
-        .filter(({ kind }) => !leftOut.has(kind))
-        .map((one) => [one, { ...answerFor(one), ...test }]),
+      kinds.filter(({ kind }) => !leftOut.has(kind)).map((one) => [one, answerToSave(one)]),
     );
     reason.required = deed === "shelve" || despite.isChosen();
     reason.placeholder = reason.required ? "" : "Optional";
@@ -108,13 +108,7 @@ export function rulingForm({ deed, kinds, label, mode, longest, saved }) {
       };
       const box =
         kinds.length > 1 && h("input", { ...attributes, oninput: () => toggle(one.kind) });
-      return chosenRow(
-        one,
-        { ...answerFor(one), ...test },
-        box,
-        deed === "accept",
-        limits.get(one.kind),
-      );
+      return chosenRow(one, answerToSave(one), box, deed === "accept", limits.get(one.kind));
     };
     fill(list, kinds.map(row));
   }
