@@ -29,6 +29,11 @@ def review(page, api, *texts):
 def hold(page, address=EVENTS):
     held = []
     page.route(address, lambda route: held.append(route))
+    # A request made just as interception begins can slip past, so wait until one is caught.
+    if page.url.startswith("http"):
+        page.route("**/caught", lambda route: route.fulfill(status=204))
+        wait_until(lambda: page.evaluate("fetch('caught').then((r) => r.status)") == 204, "a route")
+        page.unroute("**/caught")
     return held
 
 
