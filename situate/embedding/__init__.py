@@ -1,7 +1,6 @@
 """Build encoders and search from the settings. No model is loaded until it is needed."""
 
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
 
 from agent.encoding.embeddings import Embedder, ModelSpec, ModelUnavailableError, Pooling
 from agent.encoding.encoder import Spec
@@ -13,9 +12,7 @@ from agent.errors import SituateError
 from situate.settings.embeddings import EmbeddingSettings
 from store.db.database import Store
 from store.models.embeddings import Loader
-
-if TYPE_CHECKING:
-    from store.queries.search import Searcher
+from store.queries.search import Searcher
 
 
 def encoder_spec(name: str, settings: EmbeddingSettings) -> Spec:
@@ -62,12 +59,8 @@ def embedder_loader(settings: EmbeddingSettings) -> Loader:
     return load
 
 
-def open_search(store: Store, settings: EmbeddingSettings) -> "Searcher":
+def open_search(store: Store, settings: EmbeddingSettings) -> Searcher:
     """Return a searcher, which uses `embedding_model` whichever encoder judges."""
-    from store.queries.search import (
-        Searcher,
-    )  # Its compiled scan would slow the start of every command.
-
     return Searcher(store, partial(_configured, settings), settings.search_floor)
 
 

@@ -4,9 +4,10 @@ import re
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 
 from agent.policy import CommaSeparated
+from situate.settings.group import SettingGroup
 
 
 def split_addresses(value: object) -> object:
@@ -46,7 +47,7 @@ Addresses = Annotated[
 ]
 
 
-class AlertSettings(BaseModel):
+class AlertSettings(SettingGroup):
     alertmanager_urls: Addresses = Field(
         default=(),
         description="Alertmanagers that get `alert` and `review` decisions. List each peer.",

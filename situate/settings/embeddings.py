@@ -1,10 +1,12 @@
 import json
 from typing import Literal
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import Field, field_validator
+
+from situate.settings.group import SettingGroup
 
 
-class EmbeddingSettings(BaseModel):
+class EmbeddingSettings(SettingGroup):
     """The `lexical` encoder uses none of these."""
 
     embedding_model: str = Field(

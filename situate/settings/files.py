@@ -2,12 +2,13 @@ from datetime import tzinfo
 from fnmatch import fnmatchcase
 from pathlib import PurePath
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from situate.settings.group import SettingGroup
 from streams.sources.files.roles.mapping import FileMapping, ZoneName, find_zone
 
 
-class FileSettings(BaseModel):
+class FileSettings(SettingGroup):
     timezone: ZoneName = Field(
         default="UTC", description="The zone of times that have no offset, such as Europe/Berlin."
     )

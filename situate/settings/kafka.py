@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+
+from situate.settings.group import SettingGroup
 
 
 def _brokers(given: str) -> str:
@@ -29,7 +31,7 @@ def _upper(value: object) -> object:
 Mechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
 
 
-class KafkaSettings(BaseModel):
+class KafkaSettings(SettingGroup):
     broker: Annotated[str, BeforeValidator(_joined), AfterValidator(_brokers)] = Field(
         default="localhost:9092", description="Kafka's bootstrap brokers, comma-separated."
     )

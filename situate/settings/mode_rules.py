@@ -1,9 +1,10 @@
 import json
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from agent.modes.signal_rules import ModeRule
+from situate.settings.group import SettingGroup
 
 
 def _as_list(given: object) -> object:
@@ -24,7 +25,7 @@ def _each_once(rules: tuple[ModeRule, ...]) -> tuple[ModeRule, ...]:
     return rules
 
 
-class ModeRuleSettings(BaseModel):
+class ModeRuleSettings(SettingGroup):
     mode_rules: Annotated[
         tuple[ModeRule, ...], BeforeValidator(_as_list), AfterValidator(_each_once)
     ] = Field(

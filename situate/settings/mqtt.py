@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from agent.errors import SituateError
 from situate.settings.files import FileSettings
+from situate.settings.group import SettingGroup
 from situate.settings.sources import SignedInSource
 from streams.sources.files.roles.mapping import FileMapping
 from streams.sources.mqtt.topics import Subscription, broker_address
@@ -70,7 +71,7 @@ class MqttSettings(SignedInSource):
         return context
 
 
-class MqttBrokers(BaseModel):
+class MqttBrokers(SettingGroup):
     mqtt: tuple[MqttSettings, ...] = Field(
         default=(), description="MQTT brokers that a server reads: docs/guides/mqtt.md."
     )

@@ -21,6 +21,7 @@ from agent.policy import CommaSeparated
 from agent.priorities import PRIORITIES, Priority
 from agent.values import Scope
 from situate.settings.alerts import split_addresses
+from situate.settings.group import SettingGroup
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9]{0,31})://.")
 _SPAN = re.compile(r"(\d{1,9}(?:\.\d+)?) ?([smhd]?)")
@@ -68,7 +69,7 @@ class Notify(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     url: _Address
-    name: str | None = Field(default=None, pattern=r"^[\w.-]{1,60}$")
+    name: str | None = Field(default=None, pattern=r"^[\w.-]+$", max_length=60)
     scopes: Annotated[tuple[Scope, ...], CommaSeparated] = Field(default=("",), min_length=1)
     actions: Annotated[tuple[Literal["alert", "review"], ...], CommaSeparated] = Field(
         default=("alert", "review"), min_length=1
@@ -93,7 +94,7 @@ class Recipient(NamedTuple):
     hours: str | None = None
 
 
-class NotifySettings(BaseModel):
+class NotifySettings(SettingGroup):
     notify_urls: Annotated[tuple[_Address, ...], BeforeValidator(split_addresses)] = Field(
         default=(), description="Apprise addresses that get messages about all episodes."
     )

@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, Field, SecretStr
+from pydantic import Field, SecretStr
 
 from agent.policy import Policy
 from situate.settings.files import FileSettings
+from situate.settings.group import SettingGroup
 from situate.settings.sources import SignedInSource
 from streams.sources.opcua.access import Access
 from streams.sources.opcua.selection import Selection
@@ -28,7 +29,7 @@ class OpcUaServer(SignedInSource, Selection, Access):
         return OpcUaSource(self.name, self.access(), self, store, policy, expects_news=expects_news)
 
 
-class OpcUaSettings(BaseModel):
+class OpcUaSettings(SettingGroup):
     opcua: tuple[OpcUaServer, ...] = Field(
         default=(), description="The OPC UA servers that `situate serve` reads."
     )

@@ -1,11 +1,12 @@
 from typing import Annotated
 
-from pydantic import BaseModel, Field, SecretStr
+from pydantic import Field, SecretStr
 
 from agent.policy import CommaSeparated
+from situate.settings.group import SettingGroup
 
 
-class ServerSettings(BaseModel):
+class ServerSettings(SettingGroup):
     host: str = Field(
         default="127.0.0.1",
         min_length=1,

@@ -17,6 +17,7 @@ from agent.errors import SituateError
 from agent.faults import Watched
 from agent.values import Asset
 from situate.settings.files import FileSettings
+from situate.settings.group import SettingGroup
 
 if TYPE_CHECKING:  # Reading the settings must not wait for these to load.
     from store.db.database import Store
@@ -31,7 +32,8 @@ class LiveSource(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
     name: str = Field(
-        pattern=r"^\w[\w.-]{0,99}$",
+        pattern=r"^\w[\w.-]*$",
+        max_length=100,  # In the pattern, this limit would take 30 ms to compile.
         description="What the store, the console and the metrics know the source by.",
     )
     down_seconds: float = Field(
@@ -92,7 +94,7 @@ class SignedInSource(LiveSource):
         raise SituateError(f"source {self.name}: the variable that password_env names is not set")
 
 
-class SourceSettings(BaseModel):
+class SourceSettings(SettingGroup):
     @property
     def live_sources(self) -> list[LiveSource]:
         lists = (value for _, value in self if isinstance(value, tuple))

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import Field, model_validator
 
 from situate.settings.files import FileSettings
+from situate.settings.group import SettingGroup
 from situate.settings.sources import LiveSource
 from streams.sources.files.roles.mapping import FileMapping, checked_mapping
 
@@ -38,7 +39,7 @@ class FollowSettings(LiveSource, FileMapping):
         return FollowedFile(self.path, self.file_mapping(site, {}))
 
 
-class FollowedLogs(BaseModel):
+class FollowedLogs(SettingGroup):
     follow: tuple[FollowSettings, ...] = Field(
         default=(), description="Growing logs that a server reads: docs/guides/follow.md."
     )

@@ -5,15 +5,14 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from time import monotonic
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, select
 
 from agent.encoding.embeddings import Embedder, ModelUnavailableError
 from agent.errors import SituateError
-from agent.kinds import kind_of
 from agent.progress import Progress, no_progress
 from agent.search.index import Mask, SearchIndex
-from agent.search.meaning import MeaningMatcher
 from agent.search.query import HIT_TYPES, HitType, Method, Query, Results, Searchable
 from agent.search.words import WordIndex, WordMatcher
 from agent.values import Fields
@@ -27,6 +26,9 @@ from store.ledger.erasures import latest_erasure
 from store.ledger.notes import telling_notes
 from store.models.embeddings import StoredEmbeddings
 
+if TYPE_CHECKING:  # Its compiled scan is slow to import.
+    from agent.search.meaning import MeaningMatcher
+
 RETRY_SECONDS = 300  # How long a service searches by words before it tries for the model again.
 EMBEDDED_AT_ONCE = 300  # This many new wordings take about a second.
 NEWEST_DECISIONS = 50_000  # The incidents of at least this many decisions are searched.
@@ -37,7 +39,7 @@ _COLUMNS = [ledger.c[name] for name in ("id", "time", "asset", "mode", "label", 
 class Searcher:
     """Holds what it searches in memory, and catches up with the store before each search."""
 
-    _meaning: MeaningMatcher | None
+    _meaning: "MeaningMatcher | None"
 
     def __init__(self, store: Store, load: Callable[[], Embedder], floor: float) -> None:
         self.store, self._load, self._floor = store, load, floor
@@ -105,7 +107,7 @@ class Searcher:
             if words is self._words:  # Otherwise a redaction has outdated it.
                 self._meaning = matcher
 
-    def _by_meaning(self, query: Query, passing: Mask, matcher: MeaningMatcher) -> Results:
+    def _by_meaning(self, query: Query, passing: Mask, matcher: "MeaningMatcher") -> Results:
         if (found := self._index.rank(query, passing, matcher)).hits:
             best = max(found.hits, key=lambda hit: hit.score)
             wanted = [fact.contribution for fact in best.facts if fact.contribution > 0]
@@ -121,7 +123,7 @@ class Searcher:
         found = self._index.rank(query, passing, WordMatcher(self._words, every_word))
         return found if found.hits else replace(found, note="Nothing relevant was found.")
 
-    def matcher(self, words: WordIndex) -> MeaningMatcher | None:
+    def matcher(self, words: WordIndex) -> "MeaningMatcher | None":
         """Return a new matcher for some wordings, or None while there is no model."""
         if monotonic() < self._retry_at:
             return None
@@ -130,6 +132,8 @@ class Searcher:
         except ModelUnavailableError as error:
             self._why_no_model, self._retry_at = str(error), monotonic() + RETRY_SECONDS
             return None
+        from agent.search.meaning import MeaningMatcher
+
         stored = StoredEmbeddings(self.store, embedder.spec, lambda _: embedder)
         return MeaningMatcher(embedder, stored, words, self._floor)
 
@@ -182,15 +186,17 @@ def _cases(connection: Connection, start: int) -> Iterator[Searchable]:
 def _incidents(connection: Connection, after: int) -> Iterator[Searchable]:
     """An incident has the mode and label of its latest decision."""
     i, d = incidents.c, decisions.c
-    query = select(i.id, i.time, i.asset, d.mode, d.label, i.text, i.fields, i.key, d.priority)
+    query = select(
+        i.id, i.time, i.asset, d.mode, d.label, i.text, i.fields, i.kind, i.key, d.priority
+    )
     query = query.join_from(decisions, incidents, i.number == d.incident).where(
         d.number > after, COUNTS
     )
-    for id, time, asset, mode, label, text, fields, key, priority in connection.execute(
+    for id, time, asset, mode, label, text, fields, kind, key, priority in connection.execute(
         query.order_by(d.number)
     ):
         own = (id, time, asset, mode, label or "", text, from_json(fields))
-        yield Searchable(*own, "incident", kind_of(asset, key, text), key=key, priority=priority)
+        yield Searchable(*own, "incident", kind, key=key, priority=priority)
 
 
 def _notes(connection: Connection, start: int) -> Iterator[Searchable]:

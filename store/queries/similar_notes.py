@@ -14,10 +14,10 @@ from agent.search.words import WordIndex, WordMatcher
 from store.episodes.reading import last_notes
 from store.ledger.erasures import latest_erasure
 from store.ledger.notes import StoredNote, telling_notes
+from store.queries.search import Searcher
 
 if TYPE_CHECKING:  # Its compiled scan is slow to import.
     from agent.search.meaning import MeaningMatcher
-    from store.queries.search import Searcher
 
 FLOORS: dict[Method, float] = {"meaning": 0.55, "words": 0.5}
 """How similar two alarms must be. Nobody asked for a suggestion, so these are above a search's."""
@@ -53,7 +53,7 @@ class SimilarNotes:
     in the background, and until it is done a kind gets only its own notes.
     """
 
-    def __init__(self, searcher: "Searcher", floors: dict[Method, float] = FLOORS) -> None:
+    def __init__(self, searcher: Searcher, floors: dict[Method, float] = FLOORS) -> None:
         self._searcher, self._floors = searcher, floors
         self._lock = threading.Lock()
         self._start_afresh(-1)
