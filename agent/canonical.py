@@ -2,7 +2,6 @@
 
 import hashlib
 from datetime import UTC, datetime
-from functools import lru_cache
 
 import orjson
 from pydantic import BaseModel
@@ -22,7 +21,6 @@ def digest(value: object) -> str:
     return hashlib.sha256(canonical(value)).hexdigest()
 
 
-@lru_cache(maxsize=4096)  # A batch formats the same time many times.
 def show_time(time: datetime) -> str:
     """Format a time as it appears in all output, such as 2026-03-02T10:15:00Z."""
-    return orjson.dumps(time.astimezone(UTC), option=_OPTIONS)[1:-1].decode()
+    return orjson.dumps(time.astimezone(UTC), None, _OPTIONS).decode()[1:-1]

@@ -26,6 +26,8 @@ def triggers_until(
     changes = as_time_passes(timeline, incident, mode, since=since, clock=clock, cleared=cleared)
     found = {trigger.time: trigger for trigger in changes}
     kind = kind_of(incident.asset, incident.key, incident.text)
+    if kind not in rulebook:
+        return list(found.values())
     stretch = max(since, incident.time), last_instant(incident, clock, cleared)
     edges = rulebook.edges(kind, *stretch, incident.time)
     if any(ruling.despite for ruling in rulebook.standing(kind)):

@@ -4,7 +4,15 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, Text, delete, select, type_coerce
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    TypeDecorator,
+    delete,
+    select,
+    type_coerce,
+)
 
 from agent.errors import SituateError
 from agent.progress import Progress, no_progress
@@ -47,7 +55,10 @@ def pages_of(
     connection: Connection, table: Table, *conditions: ColumnElement[bool]
 ) -> Iterator[list[tuple[Any, ...]]]:
     """Yield pages of rows in key order, in the form that `insert_rows` takes."""
-    columns = [type_coerce(c, Text) if isinstance(c.type, schema.Time) else c for c in table.c]
+    columns = [
+        type_coerce(c, c.type.impl_instance) if isinstance(c.type, TypeDecorator) else c
+        for c in table.c
+    ]
     query = select(*columns).where(*conditions).order_by(*table.primary_key)
     page = _ROWS_AT_ONCE.get(table, 5000)
     with connection.execute(query, execution_options={"yield_per": page}) as result:

@@ -1,7 +1,9 @@
 """The tables. A change here needs a migration, and a released format always keeps opening."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 from sqlalchemy import (
     BigInteger,
@@ -23,6 +25,7 @@ from sqlalchemy import (
 from sqlalchemy.types import TypeEngine
 
 from agent.canonical import show_time
+from agent.kinds import KIND_ID
 
 FORMAT = 3  # The store's format, which is also the revision of its last migration.
 
@@ -51,8 +54,24 @@ class Time(TypeDecorator[datetime]):
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> str | None:
         return stamp(value) if value else None
 
-    def process_result_value(self, value: str | None, dialect: Dialect) -> datetime | None:
-        return datetime.fromisoformat(value) if value else None
+    def result_processor(self, dialect: Dialect, coltype: object) -> Callable[[Any], Any]:
+        return lambda value: datetime.fromisoformat(value) if value else None
+
+
+def kind_number(kind: str) -> int:
+    """Read a kind's id as a signed 64-bit number, which is how incidents and indexes hold it."""
+    return int.from_bytes(bytes.fromhex(kind[2:]), signed=True)
+
+
+class Kind(TypeDecorator[str]):
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> int | None:
+        return kind_number(value) if value and KIND_ID.fullmatch(value) else None
+
+    def process_result_value(self, value: object, dialect: Dialect) -> str | None:
+        return f"k-{value % 2**64:016x}" if isinstance(value, int) else None
 
 
 def _number(name: str = "number") -> Column[int]:
@@ -157,10 +176,11 @@ incidents = Table(
     Column("ongoing", Boolean, nullable=False),
     Column("key", Key),
     Column("conflict", Boolean, nullable=False),
+    Column("kind", Kind),  # It follows from the asset, the key and the text, so no hash covers it.
     Column("fingerprint", LargeBinary, nullable=False),
     UniqueConstraint("id", name="incidents_by_id"),
     Index("incidents_by_time", "time"),
-    _partial("incidents_by_key", "key", where="key IS NOT NULL"),
+    Index("incidents_by_kind", "kind"),
 )
 
 decisions = Table(
@@ -265,8 +285,8 @@ kinds = Table(
 kind_days = Table(
     "kind_days",
     metadata,
+    Column("day", Key, primary_key=True),  # In UTC, as 2026-03-02. A batch then fills few pages.
     Column("kind", Key, primary_key=True),
-    Column("day", Key, primary_key=True),  # In UTC, as 2026-03-02.
     Column("count", BigInteger, nullable=False),
     sqlite_with_rowid=False,
 )
@@ -428,10 +448,9 @@ import_rows = Table(
     sqlite_with_rowid=False,
 )
 
+# This table has the end of the hash of each event that has no id to know its repeats by.
 receipts = Table(
-    "receipts",
-    metadata,
-    Column("digest", Key, primary_key=True),
+    "receipts", metadata, Column("digest", Key, primary_key=True), sqlite_with_rowid=False
 )
 
 waiting = Table(

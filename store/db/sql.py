@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import chain
 from operator import itemgetter
 from typing import Any, Literal
 
@@ -33,6 +34,9 @@ AnyRow = Row[*tuple[Any, ...]]
 
 # One statement that went on for very long would look like the work of a frozen writer.
 _ROWS_IN_A_COPY = 10_000
+# SQLite then keeps its places in the indexes from row to row, which saves a quarter of the time.
+_ROWS_IN_AN_INSERT = 100
+_MARKS = {"sqlite": "?", "postgresql": "%s"}
 
 
 def insert_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
@@ -41,7 +45,7 @@ def insert_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, 
         return
     driver: Any = connection.connection.driver_connection
     if connection.dialect.name == "sqlite" or len(rows) < 4 or driver.info.pipeline_status:
-        connection.exec_driver_sql(_insert(connection, table), list(rows))
+        _insert(connection, table, rows)
         return
     with psycopg_connection(connection), driver.cursor() as cursor:
         for start in range(0, len(rows), _ROWS_IN_A_COPY):
@@ -61,14 +65,12 @@ def psycopg_connection(connection: Connection) -> Iterator[Any]:
 
 
 def insert_new_rows(connection: Connection, table: Table, rows: Iterable[tuple[Any, ...]]) -> None:
-    if listed := list(rows):
-        connection.exec_driver_sql(f"{_insert(connection, table)} ON CONFLICT DO NOTHING", listed)
+    _insert(connection, table, list(rows), "ON CONFLICT DO NOTHING")
 
 
 def put_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
     """Insert rows, each in place of any that has its key."""
-    if rows:
-        connection.exec_driver_sql(f"{_insert(connection, table)} {_replacing(table)}", list(rows))
+    _insert(connection, table, rows, _replacing(table))
 
 
 @cache
@@ -85,6 +87,12 @@ def add_to_rows(
     **merges: Literal["sum", "least", "greatest", "most urgent"],
 ) -> None:
     """Insert rows. Where a key is taken, merge the named columns and leave the others."""
+    # Rows in order of their first column share pages, which are then read and written only once.
+    _insert(connection, table, sorted(rows, key=itemgetter(0)), _merging(table, **merges))
+
+
+@cache
+def _merging(table: Table, **merges: str) -> str:
     ways = {
         "sum": "{old} + {new}",
         "least": "CASE WHEN {new} < {old} THEN {new} ELSE {old} END",
@@ -98,10 +106,18 @@ def add_to_rows(
         for name, way in merges.items()
     )
     key = ", ".join(column.name for column in table.primary_key)
-    # Rows in order of their first column share pages, which are then read and written only once.
-    if ordered := sorted(rows, key=itemgetter(0)):
-        statement = f"{_insert(connection, table)} ON CONFLICT ({key}) DO UPDATE SET {merged}"
-        connection.exec_driver_sql(statement, ordered)
+    return f"ON CONFLICT ({key}) DO UPDATE SET {merged}"
+
+
+def update_rows(
+    connection: Connection, table: Table, names: Sequence[str], rows: list[tuple[Any, ...]]
+) -> None:
+    """Set the named columns. Each row gives their values in the driver's form, and then its key."""
+    if rows:
+        mark, [key] = _MARKS[connection.dialect.name], table.primary_key
+        changes = ", ".join(f'"{name}" = {mark}' for name in names)
+        statement = f'UPDATE {table.name} SET {changes} WHERE "{key.name}" = {mark}'
+        connection.exec_driver_sql(statement, rows)
 
 
 @cache
@@ -111,9 +127,23 @@ def _with_columns(table: Table) -> str:
     return f"{table.name} ({names})"
 
 
-def _insert(connection: Connection, table: Table) -> str:
-    mark = "?" if connection.dialect.name == "sqlite" else "%s"
-    return f"INSERT INTO {_with_columns(table)} VALUES ({', '.join([mark] * len(table.columns))})"
+def _insert(
+    connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]], ending: str = ""
+) -> None:
+    dialect, size = connection.dialect.name, _ROWS_IN_AN_INSERT
+    whole = len(rows) - len(rows) % size if dialect == "sqlite" else 0
+    if groups := [tuple(chain(*rows[at : at + size])) for at in range(0, whole, size)]:
+        connection.exec_driver_sql(_insertion(dialect, table, size, ending), groups)
+    if rest := list(rows[whole:]):
+        connection.exec_driver_sql(_insertion(dialect, table, 1, ending), rest)
+
+
+@cache
+def _insertion(dialect: str, table: Table, rows: int, ending: str) -> str:
+    # A failure undoes the whole transaction, so SQLite need not be ready to undo one statement.
+    verb = "INSERT OR FAIL" if dialect == "sqlite" else "INSERT"
+    row = f"({', '.join([_MARKS[dialect]] * len(table.columns))})"
+    return f"{verb} INTO {_with_columns(table)} VALUES {', '.join([row] * rows)} {ending}"
 
 
 class _List(TypeDecorator[Iterable[Any]]):

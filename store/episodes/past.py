@@ -7,10 +7,9 @@ from sqlalchemy import Connection, select
 
 from agent.episodes.episode import Episode
 from agent.episodes.repairs import Span
-from agent.kinds import kind_of
-from store.db.schema import episodes, incidents, kind_days, kinds, ongoing
-from store.db.sql import among
+from store.db.schema import episodes, incidents, kind_days, ongoing
 from store.episodes.tracking import EPISODES, read_episode
+from store.journal.decisions import of_kinds
 from store.journal.withdrawn import COUNTS
 
 MOST_EPISODES = 30_000
@@ -35,18 +34,15 @@ def alarm_spans(
 ) -> dict[str, list[Span]]:
     """Return when each kind's alarms were raised and ended, quiet or not. Open ones end `now`."""
     cleared = ongoing.c.cleared_at
-    query = select(_i.asset, _i.key, _i.text, _i.time, _i.ongoing, cleared).where(COUNTS)
+    query = select(_i.kind, _i.time, _i.ongoing, cleared).where(COUNTS)
     query = query.outerjoin_from(incidents, ongoing, ongoing.c.incident == _i.number)
     if wanted is not None:
-        query = query.where(_i.asset.in_(select(kinds.c.asset).where(among(kinds.c.kind, wanted))))
+        query = query.where(of_kinds(wanted))
     stood = (_i.time < since) & ongoing.c.incident.is_not(None)
     parts = (_i.time >= since, stood & cleared.is_(None), stood & (cleared > since))
     found: dict[str, list[Span]] = {}
-    for asset, key, text, time, lasts, end in (
-        row for one in parts for row in connection.execute(query.where(one))
-    ):
-        if (kind := kind_of(asset, key, text)) in (wanted or (kind,)):
-            found.setdefault(kind, []).append(
-                (time, max(time, min(end or now, now)) if lasts else time)
-            )
+    for part in parts:
+        for kind, time, lasts, end in connection.execute(query.where(part)):
+            until = max(time, min(end or now, now)) if lasts else time
+            found.setdefault(kind, []).append((time, until))
     return found

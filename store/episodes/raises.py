@@ -7,7 +7,6 @@ from sqlalchemy import Connection, exists, func, literal, select, union
 
 from agent.coverage import Sighting, sighting
 from agent.episodes.episode import Episode
-from agent.kinds import kind_of
 from agent.priorities import PriorityValues
 from store.db.packing import from_json
 from store.db.schema import decisions, episode_members, incidents, seals
@@ -38,11 +37,10 @@ def raises_of(connection: Connection, episode: Episode, values: PriorityValues) 
     query = (
         select(_i.text, _i.fields, _i.time, seals.c.sealed_at, is_open)
         .join_from(incidents, seals, seals.c.number == _i.seal)
-        .where(_i.number.in_(numbers), _i.asset == episode.asset, _i.key == episode.key)
+        .where(_i.number.in_(numbers), _i.kind == episode.kind)
         .order_by(_i.number)
     )
     return [
         Raise(time, arrived, open, sighting(text, from_json(fields), episode.key, values))
         for text, fields, time, arrived, open in connection.execute(query)
-        if kind_of(episode.asset, episode.key, text) == episode.kind
     ][-_MOST:]

@@ -7,38 +7,32 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, exists, func, select, true, update
 
-from agent.events import Incident
-from agent.kinds import kind_of
+from agent.decisions import Decision
 from agent.modes.timeline import FOREVER
 from agent.priorities import urgency
 from store.db import schema
 from store.db.schema import decisions, episodes, incidents, kind_days, kinds, ledger, names
-from store.db.sql import add_to_rows, among
-from store.journal.decisions import STORED_DECISIONS, StoredDecision, read_stored
-from store.journal.kinds import SHOWN_CHARACTERS, kind_id
+from store.db.sql import among
+from store.journal.decisions import STORED_DECISIONS, StoredDecision, of_kinds, read_stored
+from store.journal.kinds import SHOWN_CHARACTERS, count_arrivals
 from store.journal.withdrawn import COUNTS
 
 _d, _e, _i, _k = decisions.c, episodes.c, incidents.c, kinds.c
 _Span = tuple[datetime, datetime]
 
 
-def uncount_arrivals(connection: Connection, arrivals: Sequence[tuple[Incident, str]]) -> None:
-    """Take withdrawn incidents out of their kinds. Each comes with the mode it was counted in."""
-    by_mode, by_day = defaultdict[Any, int](int), defaultdict[Any, int](int)
+def uncount_arrivals(connection: Connection, arrivals: Sequence[Decision]) -> None:
+    """Take withdrawn incidents out of their kinds. Each has the mode that it was counted in."""
+    count_arrivals(connection, arrivals, -1)
     times: dict[str, set[datetime]] = defaultdict(set)
-    for incident, mode in arrivals:
-        by_mode[kind := kind_id(incident), mode] -= 1
-        by_day[kind, incident.time.date().isoformat()] -= 1
-        times[kind].add(incident.time)
-    add_to_rows(connection, kind_days, [(*key, n) for key, n in by_day.items()], count="sum")
-    rows = [(*key, "", None, "", n, "", "", None) for key, n in by_mode.items()]
-    add_to_rows(connection, kinds, rows, count="sum")
+    for one in arrivals:
+        times[one.kind].add(one.time)
     for table in (kind_days, kinds):
         connection.execute(delete(table).where(among(table.c.kind, times), table.c["count"] <= 0))
     emptied = _k.kind.not_in(select(kind_days.c.kind).where(among(kind_days.c.kind, times)))
     connection.execute(delete(kinds).where(among(_k.kind, times), emptied))
     _describe_again(connection, times)
-    assets = {incident.asset for incident, _ in arrivals}
+    assets = {one.asset for one in arrivals}
     for column in (_k.asset, ledger.c.asset):
         assets -= set(connection.scalars(select(column).where(among(column, assets)).distinct()))
     connection.execute(delete(names).where(names.c.kind == "asset", among(names.c.name, assets)))
@@ -47,13 +41,13 @@ def uncount_arrivals(connection: Connection, arrivals: Sequence[tuple[Incident, 
 def _describe_again(connection: Connection, gone: Mapping[str, set[datetime]]) -> None:
     """Give the kinds that remain the period, text and priority of the incidents that remain."""
     rows = connection.execute(select(kinds).where(among(_k.kind, gone))).all()
-    alike = (_i.asset, _i.key, _i.text, _d.priority)
+    alike = (_i.kind, _i.text, _d.priority)
     query = select(*alike, func.min(_i.time).label("first"), func.max(_i.time).label("last"))
     query = query.join_from(incidents, decisions, (_d.incident == _i.number) & (_d.revision == 0))
-    query = query.where(among(_i.asset, {row.asset for row in rows}), COUNTS).group_by(*alike)
+    query = query.where(of_kinds(gone), COUNTS).group_by(*alike)
     left = defaultdict(list)
     for one in connection.execute(query) if rows else ():
-        left[kind_of(*one[:3])].append(one)
+        left[one.kind].append(one)
     for row in rows:
         if not (own := left.get(row.kind)):
             continue  # The rest were pruned.
@@ -76,15 +70,13 @@ class UntoldEpisodes:
     def __init__(self, connection: Connection, numbers: Collection[int], window: timedelta) -> None:
         self._connection = connection
         self._spans: dict[str, _Span] = {}
-        self._assets: set[str] = set()
         ends = schema.ongoing.c
         last = select(func.max(_d.time)).where(_d.incident == _i.number).scalar_subquery()
-        query = select(_i.asset, _i.key, _i.text, _i.time, last, ends.cleared_at)
+        query = select(_i.kind, _i.time, last, ends.cleared_at)
         query = query.outerjoin_from(incidents, schema.ongoing, ends.incident == _i.number)
-        for asset, key, text, *times in connection.execute(query.where(among(_i.number, numbers))):
-            self._assets.add(asset)
+        for kind, *times in connection.execute(query.where(among(_i.number, numbers))):
             end = min(max(filter(None, times)), FOREVER - window)
-            self._widen(kind_of(asset, key, text), times[0], end + window)
+            self._widen(kind, times[0], end + window)
         self._told: dict[str, list[_Span]] = defaultdict(list)
         self._acknowledged: dict[int, dict[str, Any]] = {}
 
@@ -111,15 +103,13 @@ class UntoldEpisodes:
     def decisions(self) -> Iterator[StoredDecision]:
         """Yield the decisions that count and that no episode holds any more, in order."""
         start, end = min(self._spans.values())[0], max(end for _, end in self._spans.values())
-        query = select(_i.number, _i.asset, _i.key, _i.text, _i.time)
-        query = query.where(among(_i.asset, self._assets), COUNTS)
+        query = select(_i.number, _i.kind, _i.time).where(of_kinds(self._spans), COUNTS)
         revised = _i.number.in_(select(schema.revisions.c.incident))
         wanted = {
             number
             for way in ((_i.time >= start) & (_i.time <= end), revised)
-            for number, asset, key, text, time in self._connection.execute(query.where(way))
-            if (span := self._spans.get(kind_of(asset, key, text))) and time <= span[1]
-            if time >= span[0] or way is revised
+            for number, kind, time in self._connection.execute(query.where(way))
+            if time <= self._spans[kind][1] and (time >= self._spans[kind][0] or way is revised)
         }
         held = exists().where(schema.episode_members.c.incident == _i.id)
         begins = exists().where(_e.number == _d.number)

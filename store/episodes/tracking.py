@@ -20,7 +20,7 @@ from store.db.schema import (
     seals,
     stamp,
 )
-from store.db.sql import AnyRow, among, insert_rows, put_rows
+from store.db.sql import AnyRow, among, insert_rows, put_rows, update_rows
 
 _e, _m, _i, _d = episodes.c, episode_members.c, incidents.c, decisions.c
 _PAGE = 2000
@@ -85,11 +85,15 @@ class Loaded:
         """Write the changes, and return their news for `add_news`."""
         connection, tracker = self._connection, self.tracker
         latest = set(tracker.latest.values())
-        states = ((one, number in latest) for number, one in tracker.episodes.items())
-        changed = [
-            state for state in states if all_changed or state != self._episodes.get(state[0].number)
-        ]
-        put_rows(connection, episodes, [_row(*state, tracker.window) for state in changed])
+        changed, superseded = [], []
+        for number, one in tracker.episodes.items():
+            was, was_latest = self._episodes.get(number, (None, False))
+            if all_changed or one != was or (number in latest and not was_latest):
+                changed.append(_row(one, number in latest, tracker.window))
+            elif was_latest and number not in latest:
+                superseded.append((False, number))  # Putting it whole would rewrite six indexes.
+        update_rows(connection, episodes, ["latest"], superseded)
+        put_rows(connection, episodes, changed)
         if gone := [id for id, was in self._members.items() if tracker.members.get(id) != was]:
             connection.execute(_DROP_MEMBERS, {"ids": gone})
         members = [

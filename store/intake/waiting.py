@@ -13,6 +13,7 @@ from store.db.sql import among, insert_rows
 Awaited = Literal["incident", "case", "import", "noted"]
 _E = TypeVar("_E", bound=Event)
 
+_KEPT = slice(-20, None)  # This is as much of a hash as a derived id has.
 _SEEN = select(receipts.c.digest).where(among(receipts.c.digest, "digests"))
 _ANY = select(waiting.c.number).limit(1)
 _FOR = (
@@ -23,8 +24,8 @@ _FOR = (
 
 
 def unseen(connection: Connection, events: Sequence[_E]) -> dict[str, _E]:
-    """Return the events that were never seen before, by their digests."""
-    new = {event.digest(): event for event in events}
+    """Return the events that were never seen before, by their receipts."""
+    new = {event.digest()[_KEPT]: event for event in events}
     for digest in connection.scalars(_SEEN, {"digests": new}).all() if new else ():
         del new[digest]
     return new
@@ -38,11 +39,11 @@ def first_deliveries(connection: Connection, events: Sequence[_E]) -> list[_E]:
 
 
 def has_receipt(connection: Connection, receipt: str) -> bool:
-    return connection.scalar(_SEEN, {"digests": [receipt]}) is not None
+    return connection.scalar(_SEEN, {"digests": [receipt[_KEPT]]}) is not None
 
 
 def give_receipt(connection: Connection, receipt: str) -> None:
-    insert_rows(connection, receipts, [(receipt,)])
+    insert_rows(connection, receipts, [(receipt[_KEPT],)])
 
 
 def keep_waiting(

@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, or_, select
 
 from agent.coverage import sighting
-from agent.kinds import kind_of
 from agent.policy import Policy
 from agent.redaction import redacted_kind
 from agent.rulings.covering import PastAlarm
@@ -24,7 +23,7 @@ from store.db.schema import (
     stamp,
 )
 from store.db.sql import among, insert_rows
-from store.journal.decisions import tagged_as
+from store.journal.decisions import of_kinds
 from store.journal.withdrawn import COUNTS
 
 _MOST_ALARMS = 20_000
@@ -39,17 +38,16 @@ _RAISED_IN = (
     .scalar_subquery()
 )
 _PAST = (
-    select(_i.asset, _i.key, _i.text, _i.fields, _i.time, _i.ongoing, _o.cleared_at, _RAISED_IN)
+    select(_i.kind, _i.key, _i.text, _i.fields, _i.time, _i.ongoing, _o.cleared_at, _RAISED_IN)
     .add_columns(select(seals.c.ledger_size).where(seals.c.number == _i.seal).scalar_subquery())
     .outerjoin_from(incidents, ongoing, _o.incident == _i.number)
     .where(COUNTS)
     .order_by(_i.number.desc())
 )
-_OPEN_ON_RULED_ASSETS = (
-    select(_o.incident, _i.time, _i.asset, _i.key, _i.text)
+_OPEN_SINCE = (
+    select(_o.incident, _i.time, _i.kind)
     .join_from(ongoing, incidents, _i.number == _o.incident)
     .where(or_(_o.cleared_at.is_(None), _o.cleared_at > bindparam("since")))
-    .where(_i.asset.in_(select(_k.asset).where(among(_k.kind, "kinds"))))
 )
 _TALLY = select(raise_counts).where(among(_r.kind, "kinds"))
 _FORGET = delete(raise_counts).where(among(_r.kind, "kinds"))
@@ -63,11 +61,10 @@ def histories(
     if not known:
         return {}
     found: dict[str, list[PastAlarm]] = {row.kind: [] for row in known}
-    query = _PAST.where(tagged_as(known))
+    query = _PAST.where(of_kinds(found))
     with connection.execute(query, execution_options={"yield_per": 5000}) as rows:
-        for asset, key, text, fields, time, is_ongoing, cleared, mode, size in rows:
-            own = found.get(kind_of(asset, key, text))
-            if own is not None and len(own) < _MOST_ALARMS and not redacted_kind(text):
+        for kind, key, text, fields, time, is_ongoing, cleared, mode, size in rows:
+            if len(own := found[kind]) < _MOST_ALARMS and not redacted_kind(text):
                 seen = sighting(text, from_json(fields), key, policy.priority_values)
                 own.append(PastAlarm(time, is_ongoing, cleared, mode, seen, size))
     for row in known:
@@ -87,13 +84,10 @@ def outstaying(
     """Return the open incidents that come to stand longer than a ruling covers, in that time."""
     if not rulebook.timed_kinds:
         return set()
-    rows = connection.execute(
-        _OPEN_ON_RULED_ASSETS, {"since": since, "kinds": rulebook.timed_kinds}
-    )
     return {
         number
-        for number, raised, *parts in rows
-        if rulebook.edges(kind_of(*parts), since, upto, raised)
+        for number, raised, kind in connection.execute(_OPEN_SINCE, {"since": since})
+        if kind in rulebook.timed_kinds and rulebook.edges(kind, since, upto, raised)
     }
 
 

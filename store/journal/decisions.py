@@ -10,14 +10,13 @@ from sqlalchemy import ColumnElement, Connection, Select, exists, select
 
 from agent.decisions import Decision
 from agent.events import Incident
-from agent.kinds import kind_of
-from agent.naming import Named
+from agent.kinds import KIND_ID, kind_of
 from agent.priority_choice import EVERY_LEVEL, Levels
 from agent.reports import Question
 from agent.values import Mixture
 from store.db.packing import as_json, from_json
 from store.db.priorities import at_levels
-from store.db.schema import decisions, incidents, ledger, ongoing, seals, stamp
+from store.db.schema import decisions, incidents, kind_number, ledger, ongoing, seals, stamp
 from store.db.sql import AnyRow, among, within
 from store.journal.withdrawn import COUNTS
 
@@ -80,10 +79,8 @@ class StoredDecision(NamedTuple):
         return Question(incident.text, incident.fields, incident.asset, self.mode, self.conflict)
 
 
-def tagged_as(kinds: Collection[Named]) -> ColumnElement[bool]:
-    """Narrow incidents to those that may be of these kinds. With keys, that takes no scan."""
-    keys, on_asset = {one.key for one in kinds}, among(_i.asset, {one.asset for one in kinds})
-    return on_asset if None in keys else on_asset & among(_i.key, keys)
+def of_kinds(kinds: Iterable[str]) -> ColumnElement[bool]:
+    return among(_i.kind, (kind_number(one) for one in kinds if KIND_ID.fullmatch(one)))
 
 
 @dataclass(frozen=True)
@@ -98,7 +95,7 @@ class DecisionFilter:
     past_entry: int | None = None  # Match only decisions made after this ledger entry.
     live_or_since: datetime | None = None  # Leave out imported decisions from before then.
     priorities: Levels = EVERY_LEVEL
-    tags: Collection[Named] | None = None  # Match only incidents that may be of these kinds.
+    kind: str | None = None
 
     def listed(self) -> list[ColumnElement[bool]]:
         """A list leaves out what was taken back, unless it is asked for by its id."""
@@ -115,8 +112,8 @@ class DecisionFilter:
             found.append(seals.c.ledger_size > self.past_entry)
         if self.live_or_since:
             found.append(seals.c.live | (_d.time >= self.live_or_since))
-        if self.tags is not None:
-            found.append(tagged_as(self.tags))
+        if self.kind is not None:
+            found.append(_i.kind == self.kind)
         found.append(at_levels(_d.priority, self.priorities))
         return [*found, within(_i.asset, self.asset), *([IS_LATEST] if self.latest else [])]
 
@@ -125,7 +122,7 @@ def incident_row(incident: Incident, conflict: bool) -> tuple[Any, ...]:
     return (
         *(incident.id, stamp(incident.time), incident.asset, incident.text),
         *(as_json(incident.fields), as_json(incident.mode), incident.ongoing, incident.key),
-        conflict,
+        *(conflict, kind_number(kind_of(incident.asset, incident.key, incident.text))),
     )
 
 

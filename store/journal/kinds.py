@@ -1,45 +1,48 @@
 """Count the incidents of each kind as they arrive, so that listing kinds reads no incident."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import reduce
 
 from sqlalchemy import Connection, delete, select
 
+from agent.decisions import Decision, likeliest
 from agent.events import Incident
 from agent.kinds import kind_of
-from agent.priorities import Priority, higher
+from agent.modes.revisions import trigger_at
+from agent.modes.timeline import Timeline
+from agent.priorities import higher
 from store.db.schema import kind_days, kinds, stamp
 from store.db.sql import add_to_rows, among
+from store.journal.decisions import StoredDecision
 
 SHOWN_CHARACTERS = 500
 _k = kinds.c
 
-PriorityOf = Callable[[Incident], Priority | None]
 
-
-def count_arrivals(
-    connection: Connection, arrivals: Sequence[tuple[Incident, str]], priority: PriorityOf
-) -> None:
-    """Each incident comes with its mode at its own time."""
-    named = [(kind_id(one), one, mode) for one, mode in arrivals]
-    _count_by_mode(connection, named, 1, priority)
-    days = Counter([(kind, one.time.date().isoformat()) for kind, one, _ in named])
-    rows = [(*key, count) for key, count in days.items()]
+def count_arrivals(connection: Connection, arrivals: Sequence[Decision], sign: int = 1) -> None:
+    """Count incidents, or with a sign of -1 uncount them. Each has its own time and mode."""
+    _count_by_mode(connection, arrivals, sign)
+    days = Counter([(one.time.date(), one.kind) for one in arrivals])
+    rows = [(day.isoformat(), kind, sign * count) for (day, kind), count in days.items()]
     add_to_rows(connection, kind_days, rows, count="sum")
 
 
-def move_arrivals(
-    connection: Connection, moves: Sequence[tuple[Incident, str, str]], priority: PriorityOf
-) -> None:
-    """Each incident comes with the mode that it was counted in, and the one it was really in."""
+def move_arrivals(connection: Connection, moves: Sequence[tuple[Decision, Decision]]) -> None:
+    """Each incident comes in the mode that it was counted in, and in the one it was really in."""
     if moves:
-        _count_by_mode(
-            connection, [(kind_id(one), one, old) for one, old, _ in moves], -1, priority
-        )
-        _count_by_mode(connection, [(kind_id(one), one, new) for one, _, new in moves], 1, priority)
-        moved = among(_k.kind, {kind_id(one) for one, _, _ in moves})
+        _count_by_mode(connection, [old for old, _ in moves], -1)
+        _count_by_mode(connection, [new for _, new in moves], 1)
+        moved = among(_k.kind, {old.kind for old, _ in moves})
         connection.execute(delete(kinds).where(moved, _k["count"] <= 0))
+
+
+def as_raised(stored: StoredDecision, timeline: Timeline) -> Decision:
+    """Return a decision with its incident's own time, and the mode that the timeline gives then."""
+    time = stored.incident.time
+    mode = trigger_at(timeline, stored.incident, "arrival", time).mode
+    return replace(stored.decision, time=time, mode=likeliest(mode))
 
 
 def kind_id(incident: Incident) -> str:
@@ -56,34 +59,16 @@ def examples_of(connection: Connection, wanted: Iterable[str]) -> dict[str, tupl
     return {kind: (asset, text) for kind, asset, text in rows}
 
 
-def _count_by_mode(
-    connection: Connection,
-    arrivals: Iterable[tuple[str, Incident, str]],
-    sign: int,
-    priority: PriorityOf,
-) -> None:
-    rows: dict[tuple[str, str], tuple[Any, ...]] = {}
-    for kind, incident, mode in arrivals:
-        key, time = (kind, mode), stamp(incident.time)
-        own = priority(incident)
-        if key in rows:
-            *shown, count, first, last, highest = rows[key]
-            rows[key] = (
-                *shown,
-                count + sign,
-                min(first, time),
-                max(last, time),
-                higher(highest, own),
-            )
-        else:
-            text = incident.text[:SHOWN_CHARACTERS]
-            rows[key] = (*key, incident.asset, incident.key, text, sign, time, time, own)
+def _count_by_mode(connection: Connection, arrivals: Iterable[Decision], sign: int) -> None:
+    alike: defaultdict[tuple[str, str], list[Decision]] = defaultdict(list)
+    for one in arrivals:
+        alike[one.kind, one.mode].append(one)
+    rows = []
+    for key, own in alike.items():
+        first, times = own[0], sorted([one.time for one in own])
+        shown = first.asset, first.key, first.text[:SHOWN_CHARACTERS]
+        priority = reduce(higher, [one.priority for one in own])
+        rows.append((*key, *shown, sign * len(own), stamp(times[0]), stamp(times[-1]), priority))
     add_to_rows(
-        connection,
-        kinds,
-        rows.values(),
-        count="sum",
-        first="least",
-        last="greatest",
-        priority="most urgent",
+        connection, kinds, rows, count="sum", first="least", last="greatest", priority="most urgent"
     )

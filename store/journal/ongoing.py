@@ -14,15 +14,13 @@ from sqlalchemy import (
     or_,
     select,
     union,
-    update,
 )
 
 from agent.events import Clear
-from agent.kinds import kind_of
 from agent.modes.stretches import Stretches
 from agent.scopes import covering
-from store.db.schema import clears, head, incidents, ongoing, overdue
-from store.db.sql import among, insert_rows
+from store.db.schema import clears, head, incidents, ongoing, overdue, stamp
+from store.db.sql import among, insert_rows, update_rows
 from store.journal.withdrawn import counts, withdrawn_among
 from store.ledger.stretches import maybe_under, numbers_within
 
@@ -55,7 +53,6 @@ _NAMED = union(
     _KEYED.where(_o.cleared_at > bindparam("earliest")),
     _KEYED.where(literal_column("assumed")),  # Its index needs these very words.
 )
-_SET_CLEARED = update(ongoing).where(_o.incident == bindparam("number"))
 
 
 def _open_at(clock: datetime | ColumnElement[Any]) -> ColumnElement[bool]:
@@ -126,9 +123,8 @@ def apply_clears(
         end = earliest or otherwise.get(number, known if was_assumed else None)
         if (end, assumed := end != earliest) != (known, was_assumed):
             moves.append(Moved(number, id, known, end))
-            rows.append({"number": number, "cleared_at": end, "assumed": assumed})
-    if rows:
-        connection.execute(_SET_CLEARED, rows)
+            rows.append((end and stamp(end), assumed, number))
+    update_rows(connection, ongoing, ("cleared_at", "assumed"), rows)
     return moves
 
 
@@ -150,9 +146,8 @@ def open_of_kinds(connection: Connection, kinds: Collection[str], time: datetime
     """Return the incidents of these kinds that were open at that time."""
     if not kinds:
         return set()
-    query = select(_o.incident, _i.asset, _i.key, _i.text).select_from(_OPEN).where(_open_at(time))
-    rows = connection.execute(query)
-    return {number for number, *parts in rows if kind_of(*parts) in kinds}
+    query = select(_o.incident, _i.kind).select_from(_OPEN).where(_open_at(time))
+    return {number for number, kind in connection.execute(query) if kind in kinds}
 
 
 def reported_within(connection: Connection, stretches: Stretches) -> list[int]:
@@ -165,7 +160,7 @@ def raised_since(
 ) -> list[tuple[str, datetime | None]]:
     """Return the kind and the end of each of a tag's raises that had not ended before then."""
     query = (
-        select(_i.text, _o.cleared_at).select_from(_OPEN).where(_o.key == key, _i.asset == asset)
+        select(_i.kind, _o.cleared_at).select_from(_OPEN).where(_o.key == key, _i.asset == asset)
     )
     rows = connection.execute(query.where(_o.cleared_at.is_(None) | (_o.cleared_at >= time)))
-    return [(kind_of(asset, key, text), cleared) for text, cleared in rows]
+    return [(kind, cleared) for kind, cleared in rows]

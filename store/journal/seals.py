@@ -27,6 +27,8 @@ def row_fingerprint(table: Table, row: Sequence[Any]) -> bytes:
     if table is schema.decisions:
         # The priority is derived. Format 1 had no `ruling`, so a row without one is hashed as then.
         row = row[:-2] if row[-2] is None else row[:-1]
+    elif table is schema.incidents:
+        row = row[:-1]  # The kind is derived.
     return sha256(orjson.dumps(row)).digest()
 
 

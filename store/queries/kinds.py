@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable
 from datetime import date, datetime
-from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from agent.kinds import kind_of
 from agent.priorities import Priority, higher
 from agent.reports import PlainReport
 from store.db.packing import from_json
 from store.db.schema import decisions, incidents, kind_days, kinds, ledger, stamp
 from store.db.sql import among, within
-from store.journal.decisions import STORED_DECISIONS, StoredDecision, read_stored, tagged_as
+from store.journal.decisions import STORED_DECISIONS, StoredDecision, of_kinds, read_stored
 from store.journal.withdrawn import COUNTS
 from store.ledger.rulings import RULING_ENTRIES
 
@@ -65,7 +63,7 @@ def daily_counts(connection: Connection, ids: Iterable[str]) -> dict[str, dict[d
     """Return how many incidents each of these kinds had on each day, in UTC."""
     query = select(kind_days).where(among(kind_days.c.kind, ids)).order_by(kind_days.c.day)
     found: dict[str, dict[date, int]] = {}
-    for kind, day, count in connection.execute(query):
+    for day, kind, count in connection.execute(query):
         found.setdefault(kind, {})[date.fromisoformat(day)] = count
     return found
 
@@ -81,9 +79,9 @@ def latest_reports(connection: Connection, wanted: Iterable[KindCount]) -> dict[
     listed = list(wanted)
     found = {one.kind: PlainReport(one.text, {}) for one in listed}
     times = among(_i.time, {stamp(one.last) for one in listed})
-    query = select(_i.asset, _i.key, _i.text, _i.fields).where(times, COUNTS)
-    for asset, key, text, fields in connection.execute(query.order_by(_i.time, _i.number)):
-        if (kind := kind_of(asset, key, text)) in found:
+    query = select(_i.kind, _i.text, _i.fields).where(times, COUNTS)
+    for kind, text, fields in connection.execute(query.order_by(_i.time, _i.number)):
+        if kind in found:
             found[kind] = PlainReport(text, from_json(fields))
     return found
 
@@ -92,13 +90,8 @@ def first_decisions(
     connection: Connection, wanted: Iterable[KindCount], most: int
 ) -> list[StoredDecision]:
     """Return the first decision on each of these kinds' newest incidents."""
-    listed = list(wanted)
-    if not listed:
-        return []
-    ids = {one.kind for one in listed}
-    query = select(_i.number, _i.asset, _i.key, _i.text).where(tagged_as(listed), COUNTS)
-    with connection.execute(query.order_by(_i.number.desc())) as rows:
-        numbers = list(islice((row[0] for row in rows if kind_of(*row[1:]) in ids), most))
+    own = select(_i.number).where(of_kinds(one.kind for one in wanted), COUNTS)
+    numbers = connection.scalars(own.order_by(_i.number.desc()).limit(most))
     first = STORED_DECISIONS.where(among(_i.number, numbers), decisions.c.revision == 0)
     return list(map(read_stored, connection.execute(first)))
 

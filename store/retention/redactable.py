@@ -8,7 +8,6 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from agent.encoding.embeddings import NUMBER, UNRELATED, wordings
 from agent.errors import SituateError
-from agent.kinds import kind_of
 from agent.modes.signals import BY_RULE
 from agent.redaction import REDACTED, redacted_kind
 from agent.reports import PlainReport
@@ -155,11 +154,11 @@ class Sharing:
         """Only `texts` are looked for within other texts, because that is the slow part."""
         self._found = found
         self._unshared = {text: Phrases([text]) for text in texts}
-        self._assets = {one.incident.asset for one in found.incidents.values()}
+        self._kinds = {one.decision.kind for one in found.incidents.values()}
         self._incidents_read = self._entries_read = 0
         self.own_wordings = found.wordings()
         self.examples: dict[str, str] = {}
-        """A text that stays, for each kind that has one at the assets of the incidents."""
+        """A text that stays, for each of the incidents' kinds that has one."""
 
     @property
     def own_texts(self) -> list[str]:
@@ -167,15 +166,13 @@ class Sharing:
 
     def catch_up(self, connection: Connection) -> None:
         """The first call reads all the store. The next, under the lock, reads only what is new."""
-        query = select(_i.number, _i.asset, _i.key, _i.text, _i.fields)
+        query = select(_i.number, _i.kind, _i.text, _i.fields)
         query = query.where(_i.number > self._incidents_read)
-        for number, asset, key, text, fields in connection.execute(
-            query, execution_options=_STREAMED
-        ):
+        for number, kind, text, fields in connection.execute(query, execution_options=_STREAMED):
             if number not in self._found.incidents:
                 self._stays(text, from_json(fields))
-                if asset in self._assets and not redacted_kind(text):
-                    self.examples[kind_of(asset, key, text)] = text
+                if kind in self._kinds and not redacted_kind(text):
+                    self.examples[kind] = text
         entries = select(_l.entry, _l.text, _l.details)
         entries = entries.where(_l.entry >= self._entries_read, _l.text.is_not(None))
         for place, text, details in connection.execute(entries, execution_options=_STREAMED):

@@ -47,7 +47,7 @@ def _without_repeats(
     ids = {one.id for one in events.values() if isinstance(one, Incident)}
     clears = [one for one in events.values() if isinstance(one, Clear)]
     fresh = ids.difference(forecast.assets_of(batch.connection, ids))
-    fresh.update(unseen(batch.connection, clears))
+    fresh.update(one.digest() for one in unseen(batch.connection, clears).values())
     new = {}
     for place, event in events.items():
         if (name := event.id if isinstance(event, Incident) else event.digest()) in fresh:

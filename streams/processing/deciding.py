@@ -11,7 +11,6 @@ from agent.priorities import Priority, priority_of
 from agent.reports import Question
 from agent.rulings.applying import RulingJudge, Situation
 from store.journal.decisions import StoredDecision, loud_answers
-from store.journal.kinds import kind_id
 from store.journal.seals import Seal, policy_row
 from streams.processing.batch import Batch
 from streams.processing.erased import keep_redacted_loud
@@ -23,6 +22,7 @@ class PendingDecision(NamedTuple):
     number: int
     incident: Incident
     conflict: bool
+    kind: str
     revision: int
     trigger: Trigger
     raised_as: str | None = None
@@ -32,8 +32,8 @@ class PendingDecision(NamedTuple):
     def revising(
         cls, latest: StoredDecision, trigger: Trigger, later: int = 1
     ) -> "PendingDecision":
-        revision = latest.decision.revision + later
-        return cls(latest.number, latest.incident, latest.conflict, revision, trigger)
+        kind, revision = latest.decision.kind, latest.decision.revision + later
+        return cls(latest.number, latest.incident, latest.conflict, kind, revision, trigger)
 
 
 class Decider:
@@ -57,18 +57,18 @@ class Decider:
         model = replica.model if replica else None
         questions = [
             Question(incident.text, incident.fields, incident.asset, trigger.mode, conflict)
-            for _, incident, conflict, _, trigger, _ in pending
+            for _, incident, conflict, _, _, trigger, _ in pending
         ]
         verdicts = judge(model, questions)
         ruled = {
             row: one
             for row, one in enumerate(pending)
-            if one.trigger.cause == "ruling" or kind_id(one.incident) in batch.rulebook
+            if one.trigger.cause == "ruling" or one.kind in batch.rulebook
         }
         revised = {one.number for one in ruled.values() if one.revision}
         answers = loud_answers(batch.connection, revised, batch.head.size, self.policy.quiet_labels)
         ruler = RulingJudge(batch.rulebook, self.policy, model)
-        for row, (number, incident, _, _, trigger, _) in ruled.items():
+        for row, (number, incident, _, _, _, trigger, _) in ruled.items():
             span = batch.timeline.span(trigger.change) if trigger.change else None
             ends = span.stated_end if span else None
             situation = Situation.of(incident, trigger.time, ends)
@@ -88,7 +88,7 @@ class Decider:
         replica, head = self._learner.settle(batch), batch.head
         decisions: list[Decision] = []
         for one, verdict in zip(pending, verdicts, strict=True):
-            _, incident, _, revision, (cause, time, mode, change), raised_as = one
+            _, incident, _, kind, revision, (cause, time, mode, change), raised_as = one
             if raised_as:
                 verdict = verdict.raised(raised_as)
             decision = Decision(
@@ -112,7 +112,7 @@ class Decider:
                 ledger_size=head.size,
                 ledger_root=head.root,
                 number=head.decisions + len(decisions) + 1,
-                kind=kind_id(incident),
+                kind=kind,
                 ruling=verdict.ruling,
                 key=incident.key,
                 priority=self.priority(incident),
@@ -131,10 +131,10 @@ class Decider:
     def _count_raises(self, batch: Batch, pending: Sequence[PendingDecision]) -> None:
         default_mode, counted = self.policy.default_mode, batch.rulebook.counted_kinds
         raises = [
-            (kind, one.incident.time)
+            (one.kind, one.incident.time)
             for one in pending
             if not one.revision
-            and (kind := kind_id(one.incident)) in counted
+            and one.kind in counted
             and likeliest(one.trigger.mode) == default_mode
         ]
         note_raises(batch, default_mode, raises)

@@ -8,18 +8,16 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import get_args
 
-from agent.decisions import likeliest
 from agent.episodes.tracking import Cleared
 from agent.errors import SituateError
 from agent.events import Amendment, Clear, Incident, ModeChange, Retraction
-from agent.modes.revisions import trigger_at
 from store.episodes.finding_upsets import forget_progress
 from store.episodes.recounting import UntoldEpisodes, uncount_arrivals
 from store.episodes.tracking import Loaded
 from store.intake import names
 from store.journal import imports, ongoing, withdrawn
 from store.journal.decisions import StoredDecision, latest_in_pages, revisions_of
-from store.journal.kinds import count_arrivals
+from store.journal.kinds import as_raised, count_arrivals
 from store.journal.withdrawn import Name
 from streams.outcome import Outcome
 from streams.processing import ends
@@ -112,7 +110,8 @@ def gave_incidents_again(
     if back := {one.number: one.incident for one in again if one.number in restored}:
         connection = batch.connection
         names.note(connection, "asset", [one.asset for one in back.values()])
-        count_arrivals(connection, _with_modes(batch, back.values()), decider.priority)
+        raised = {one.number: as_raised(one, batch.timeline) for one in again if one.number in back}
+        count_arrivals(connection, list(raised.values()))
         keys = {number: one.key for number, one in back.items() if one.ongoing}
         ongoing.open_incidents(connection, keys)
         ends.settle(batch, decider, keys, dict.fromkeys(keys, batch.assumed_end))
@@ -169,11 +168,11 @@ def take_back(batch: Batch, decider: Decider, retraction: Retraction) -> bool:
 
 
 def _uncount(batch: Batch, numbers: set[int]) -> None:
-    found = [one.incident for page in latest_in_pages(batch.connection, numbers) for one in page]
+    found = [one for page in latest_in_pages(batch.connection, numbers) for one in page]
     if not found:
         return
-    uncount_arrivals(batch.connection, _with_modes(batch, found))
-    ids = [incident.id for incident in found if incident.ongoing]
+    uncount_arrivals(batch.connection, [as_raised(one, batch.timeline) for one in found])
+    ids = [one.incident.id for one in found if one.incident.ongoing]
     # An episode that people were told of stays, but these no longer keep it open.
     told = Loaded(batch.connection, batch.repeat_window)
     told.load((), ids)
@@ -196,11 +195,6 @@ def _cancel(batch: Batch, decider: Decider, retraction: Retraction, ids: Collect
     correct(batch, decider, before, size, batch.clock)
     judge_again(batch, decider, {one.kind for one in batch.rulebook.standing() if one.despite})
     batch.outcome.changes_retracted += len(ids)
-
-
-def _with_modes(batch: Batch, found: Collection[Incident]) -> list[tuple[Incident, str]]:
-    timeline = batch.timeline
-    return [(one, likeliest(trigger_at(timeline, one, "arrival", one.time).mode)) for one in found]
 
 
 def retell(batch: Batch, decider: Decider) -> None:

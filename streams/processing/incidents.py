@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agent.decisions import likeliest
 from agent.episodes.clocks import as_sent
 from agent.events import Clear, Incident
 from agent.modes.revisions import trigger_at
@@ -12,7 +11,7 @@ from store.intake import names
 from store.intake.waiting import first_deliveries
 from store.journal import ongoing
 from store.journal.decisions import StoredDecision, revisions_of
-from store.journal.kinds import count_arrivals
+from store.journal.kinds import count_arrivals, kind_id
 from store.journal.seals import Seal
 from streams.processing import ends, imports
 from streams.processing.batch import Batch
@@ -55,7 +54,9 @@ def take_incidents(batch: Batch, decider: Decider, arrivals: Sequence[IncomingIn
     if batch.live:
         batch.confirmed.update(id for id, one in latest.items() if one.ongoing)
     answers = batch.outcome.answers
-    for decision in decider.decide(batch, _store(batch, decider, list(new.values()))):
+    made = decider.decide(batch, _store(batch, decider, list(new.values())))
+    count_arrivals(batch.connection, [one for one in made if not one.revision])
+    for decision in made:
         latest[decision.incident] = decision
         answers.setdefault(new[decision.incident].place, []).append(decision)
     for place, _, incident, _ in arrivals:
@@ -108,8 +109,9 @@ def _store(batch: Batch, decider: Decider, new: list[IncomingIncident]) -> list[
 
     pending, timeline = [], batch.timeline
     for number, (_, _, incident, conflict) in enumerate(new, first):
+        own = number, incident, conflict, kind_id(incident)
         arrival = trigger_at(timeline, incident, "arrival", incident.time)
-        pending.append(PendingDecision(number, incident, conflict, 0, arrival))
+        pending.append(PendingDecision(*own, 0, arrival))
         if incident.ongoing:
             later = triggers_until(
                 timeline,
@@ -120,9 +122,5 @@ def _store(batch: Batch, decider: Decider, new: list[IncomingIncident]) -> list[
                 clock=batch.clock,
                 cleared=cleared.get(incident.id),
             )
-            pending += [
-                PendingDecision(number, incident, conflict, *each) for each in enumerate(later, 1)
-            ]
-    arrivals = [(one.incident, likeliest(one.trigger.mode)) for one in pending if not one.revision]
-    count_arrivals(batch.connection, arrivals, decider.priority)
+            pending += [PendingDecision(*own, *each) for each in enumerate(later, 1)]
     return pending

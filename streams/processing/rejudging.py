@@ -3,8 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from agent.decisions import likeliest
-from agent.events import Incident, ModeChange, Retraction
+from agent.events import ModeChange, Retraction
 from agent.modes.revisions import Hindsight, last_instant, trigger_at
 from agent.modes.series import problem_with
 from agent.modes.stretches import Stretches
@@ -15,7 +14,7 @@ from store.intake.waiting import first_deliveries
 from store.journal import ongoing
 from store.journal.covering import outstaying
 from store.journal.decisions import latest_in_pages
-from store.journal.kinds import move_arrivals
+from store.journal.kinds import as_raised, move_arrivals
 from store.journal.overdue import AsOf, make_live, overdue_among, put_off
 from store.ledger import cases, changes
 from store.ledger.entries import Entry
@@ -109,7 +108,8 @@ def _put_right(
 ) -> set[int]:
     wrong = set()
     for page in latest_in_pages(batch.connection, numbers):
-        _count_again(batch, decider, before, [latest.incident for latest in page])
+        raised = ((as_raised(one, before), as_raised(one, batch.timeline)) for one in page)
+        move_arrivals(batch.connection, [(old, new) for old, new in raised if old.mode != new.mode])
         pending = []
         for latest in page:
             seen = Hindsight(before, batch.timeline, latest.living, latest.mode, latest.cleared)
@@ -125,19 +125,6 @@ def _put_right(
                     pending.append(PendingDecision.revising(latest, right))
         batch.outcome.decisions += decider.decide(batch, pending)
     return wrong
-
-
-def _count_again(
-    batch: Batch, decider: Decider, before: Timeline, incidents: list[Incident]
-) -> None:
-    """Count each incident under the mode that it has now turned out to be raised in."""
-
-    def mode(timeline: Timeline, incident: Incident) -> str:
-        return likeliest(trigger_at(timeline, incident, "late_mode", incident.time).mode)
-
-    modes = ((one, mode(before, one), mode(batch.timeline, one)) for one in incidents)
-    moves = [(one, old, new) for one, old, new in modes if old != new]
-    move_arrivals(batch.connection, moves, decider.priority)
 
 
 def move_clock(

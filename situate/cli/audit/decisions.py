@@ -21,7 +21,6 @@ from situate.settings import Settings
 from store.audit.auditor import Auditor
 from store.db.database import Store
 from store.journal.decisions import DecisionFilter, find_decisions
-from store.queries.kinds import kind_counts
 
 
 @click.command()
@@ -76,17 +75,14 @@ def decisions(
         since=read_time("--since", since, settings) if since else None,
         until=read_time("--until", until, settings) if until else None,
         latest=latest,
+        kind=kind,
     )
     with Store.open(settings.db, create=False) as store:
-        if kind:
-            with store.read() as connection:
-                wanted = replace(wanted, tags=kind_counts(connection, ids=[kind]) or None)
         passes = (replace(wanted, priorities=levels) for levels in choice.passes())
         every = chain.from_iterable(
             _shaped(store, case, one) if case else _all(store, one) for one in passes
         )
-        own = (one for one in every if kind in (None, one.kind) and ruling in (None, one.ruling))
-        found = islice(own, limit)
+        found = islice((one for one in every if ruling in (None, one.ruling)), limit)
         any_found = False
         while page := list(islice(found, 20 if case else 1000)):
             print_decisions(page, as_json)

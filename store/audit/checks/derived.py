@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Text, exists, select, type_coe
 from agent.canonical import digest
 from agent.encoding.encoder import Encoder
 from agent.errors import SituateError
+from agent.kinds import kind_of
 from agent.policy import Policy
 from agent.priorities import priority_of
 from agent.progress import Progress
@@ -42,6 +43,7 @@ def derived_problems(store: Store, progress: Progress) -> Iterator[str]:
         yield from withdrawal_problems(connection)
         yield from revision_problems(connection)
         yield from priority_problems(connection)
+        yield from kind_problems(connection)
         yield from note_problems(connection)
         yield from acknowledgement_problems(connection)
         fits = fits_between(connection, 0, Head.load(connection).size)
@@ -115,6 +117,15 @@ def priority_problems(connection: Connection, *conditions: ColumnElement[bool]) 
                 and number not in erased
             ):
                 yield f"a decision on incident {id!r} has another priority than its fields give"
+
+
+def kind_problems(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[str]:
+    """An open incident under another kind would stay quiet when its ruling ends."""
+    query = select(*incidents.c["id", "kind", "asset", "key", "text"]).where(*conditions)
+    for id, stored, *parts in connection.execute(query.execution_options(yield_per=500)):
+        with suppress(TypeError):  # A damaged row is named by the check of its fingerprint.
+            if stored != kind_of(*parts):
+                yield f"incident {id!r} is filed under another kind than its words give"
 
 
 def revision_problems(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[str]:

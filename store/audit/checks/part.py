@@ -7,7 +7,12 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from agent.modes.series import series_id
 from store.audit.checkpoints import Checkpoint
-from store.audit.checks.derived import ongoing_problems, priority_problems, revision_problems
+from store.audit.checks.derived import (
+    kind_problems,
+    ongoing_problems,
+    priority_problems,
+    revision_problems,
+)
 from store.audit.checks.journal import journal_problems, row_problems
 from store.audit.checks.ledger import chosen_entry_problems, entry_problems
 from store.audit.checks.sealed_rows import under_seals
@@ -46,6 +51,7 @@ def incident_problems(connection: Connection, id: str) -> Iterator[str]:
         yield f"revision 0 of incident {id!r} is missing"
     yield from revision_problems(connection, own)
     yield from priority_problems(connection, own)
+    yield from kind_problems(connection, own)
     head = Head.load(connection)
     for run in _runs((row[1] for row in (*arrival, *made, *ended)), head.seals):
         yield from journal_problems(connection, head, only=under_seals(connection, head, run))

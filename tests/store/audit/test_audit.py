@@ -1,6 +1,7 @@
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import update
 from sqlalchemy.exc import DBAPIError
 
 from agent.errors import SituateError
@@ -9,6 +10,8 @@ from store.audit.checkpoints import Checkpoint
 from store.audit.verify import verify
 from store.db import schema
 from store.db.database import Store
+from store.db.schema import incidents
+from store.db.triggers import unguarded
 from store.models import blocks
 from tests.support.site import Site, case, clear, history, incident, label, mode, retract
 
@@ -143,3 +146,10 @@ def test_a_newer_format_is_refused(store, location):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '99'")
     with pytest.raises(SituateError, match="format 99, which is newer"):
         Store.open(location)
+
+
+def test_an_incident_filed_under_another_kind_is_named(used):
+    with used.store.write() as connection, unguarded(connection, incidents):
+        connection.execute(update(incidents).where(incidents.c.id == "j").values(kind=None))
+    found = verify(used.store).problems
+    assert found == ["incident 'j' is filed under another kind than its words give"]

@@ -1,6 +1,7 @@
 """Migrate to format 3, without changing anything that a fingerprint covers."""
 
 from contextlib import suppress
+from typing import Any
 
 import orjson
 import sqlalchemy as sa
@@ -8,6 +9,7 @@ from alembic import op
 
 from agent.kinds import kind_of
 from agent.priorities import PRIORITIES, Priority, higher, priority_of
+from store.db.schema import kind_number
 from store.db.triggers import unguarded
 
 revision = "3"
@@ -22,7 +24,8 @@ def upgrade() -> None:
     _add_imports()
     _tag_episodes()
     _add_upsets()
-    _index_keys()
+    _give_kinds()
+    _pack_tighter()
     _let_messages_wait()
     op.add_column("rejects", sa.Column("origin", _BYTEWISE))
     only = sa.text("origin IS NOT NULL")
@@ -42,11 +45,43 @@ def upgrade() -> None:
     )
 
 
-def _index_keys() -> None:
-    only = sa.text("key IS NOT NULL")
-    op.create_index(
-        "incidents_by_key", "incidents", ["key"], sqlite_where=only, postgresql_where=only
-    )
+def _give_kinds() -> None:
+    op.add_column("incidents", sa.Column("kind", sa.BigInteger))
+    connection, last = op.get_bind(), -1
+    query = "SELECT number, asset, key, text FROM incidents WHERE number > :last ORDER BY number"
+    change = sa.text("UPDATE incidents SET kind = :kind WHERE number = :number")
+    with unguarded(connection, sa.Table("incidents", sa.MetaData())):
+        while page := connection.execute(sa.text(f"{query} LIMIT 5000"), {"last": last}).all():
+            rows, last = [], page[-1].number
+            for number, *parts in page:
+                with suppress(TypeError):  # A damaged row must migrate, for `verify` to name it.
+                    rows.append({"number": number, "kind": kind_number(kind_of(*parts))})
+            if rows:
+                connection.execute(change, rows)
+    op.create_index("incidents_by_kind", "incidents", ["kind"])
+
+
+def _pack_tighter() -> None:
+    digest = sa.Column("digest", _BYTEWISE, primary_key=True)
+    _rebuild("receipts", "DISTINCT substr(digest, length(digest) - 19)", digest)
+    keys = (sa.Column(name, _BYTEWISE, primary_key=True) for name in ("day", "kind"))
+    count = sa.Column("count", sa.BigInteger, nullable=False)
+    _rebuild("kind_days", "day, kind, count", *keys, count)
+
+
+def _rebuild(table: str, selected: str, *columns: sa.Column[Any]) -> None:
+    """PostgreSQL's table is changed in place, since it may carry an administrator's grants."""
+    op.execute(f"CREATE TEMPORARY TABLE moved AS SELECT {selected} FROM {table}")
+    names = [column.name for column in columns]
+    if op.get_bind().dialect.name == "sqlite":
+        op.drop_table(table)
+        op.create_table(table, *columns, sqlite_with_rowid=False)
+    else:
+        op.execute(f"TRUNCATE {table}")
+        op.drop_constraint(f"{table}_pkey", table)
+        op.create_primary_key(f"{table}_pkey", table, [c.name for c in columns if c.primary_key])
+    op.execute(f"INSERT INTO {table} ({', '.join(names)}) SELECT * FROM moved")
+    op.execute("DROP TABLE moved")
 
 
 def _add_upsets() -> None:
