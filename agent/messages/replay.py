@@ -16,6 +16,8 @@ from agent.upsets.finding import LARGE, Finder, Group, Start, unit_of, upset_id
 History = Iterable[tuple[Judged, datetime | None]]
 """Decisions in order of time, each with when its incident cleared."""
 
+_GAP = timedelta(days=31)  # A log that is silent for longer has a gap, or a mistyped date.
+
 
 class Replay:
     def __init__(
@@ -34,6 +36,7 @@ class Replay:
         self._next: datetime | None = None  # Nothing is due before this.
         self._sends, self._is_over = NEVER, False
         self._now: datetime | None = None
+        self._heard = NEVER  # The time of the latest raise.
 
     def of_decisions(self, history: History) -> Iterator[Message]:
         tracker, inbox = self.tracker, self._inbox
@@ -46,7 +49,7 @@ class Replay:
             is_open = judged.ongoing and (cleared or NEVER) > judged.time
             if is_open and cleared:
                 heappush(clears, Cleared(cleared, judged.incident))
-            self._now = judged.time
+            self._now = self._heard = judged.time
             if episode := tracker.judge(judged, is_open=is_open):
                 if episode.number == judged.number:
                     self._begin(episode)
@@ -60,6 +63,7 @@ class Replay:
         """This is quicker, and knows of each episode only when it began and how it turned out."""
         for one in episodes:
             yield from self._until(one.since)
+            self._heard = one.since
             self.tracker.episodes[one.number] = one
             self.tracker.news.append(News(one.since, "start", one.number, one.kind, "", one.rank))
             self._begin(one)
@@ -135,9 +139,10 @@ class Replay:
                 self._next = min(self._timers[0][0], self._sends) if self._timers else self._sends
                 self._changed(self.tracker.advance(number, now))
                 continue
-            if self._is_over and not inbox.pending and inbox.due() > now:
-                inbox.pass_digest(now)  # What still stands is no reason for digests after the log.
-            elif message := inbox.message(now, self._briefs, digest=inbox.due() > now):
+            # What still stands is no reason for digests after the log, or in a gap of it.
+            is_digest, is_logged = inbox.due() > now, not self._is_over and now - self._heard < _GAP
+            is_wanted = is_logged or inbox.pending or not is_digest
+            if is_wanted and (message := inbox.message(now, self._briefs, digest=is_digest)):
                 woken = {n for n, wake in inbox.wakes.items() if wake.time <= now} - self._woken
                 self.interruptions.update((episodes[n].kind, episodes[n].mode) for n in woken)
                 self._woken |= woken

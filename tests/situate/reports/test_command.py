@@ -158,7 +158,9 @@ def test_a_safety_alarm_is_never_advised_to_be_delayed_or_shelved():
 def test_a_wrong_date_is_pointed_out_and_makes_no_alarm_stale():
     log = events("log.jsonl", raised(at(), ongoing=True), raised("9998-12-31T00:00:00Z"))
     assert "If the log has a gap" in " ".join(situate("report", log, "--html", "r").stdout.split())
-    assert answer("report", log)["stale"] == []
+    figures = answer("report", log)
+    assert figures["stale"] == []
+    assert figures["messages"]["digests"] < 70  # None are counted for the centuries between.
 
 
 def test_a_released_store_is_reported_on_and_not_migrated(released_db):
