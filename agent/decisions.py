@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal, TypedDict
 
-from agent.canonical import show_time
+from agent.plain import Hidden, IfAny, Public, shown_as
 from agent.priorities import Priority
 from agent.values import Mixture
 
@@ -26,6 +26,11 @@ Reason = Literal[
 Cause = Literal["arrival", "late_mode", "mode_change", "label", "ruling"]
 
 
+class LedgerState(TypedDict):
+    size: int
+    root: str
+
+
 @dataclass(slots=True)
 class Verdict:
     label: str | None
@@ -44,7 +49,7 @@ class Verdict:
 
 
 @dataclass(slots=True)
-class Decision:
+class Decision(Public):
     incident: str
     revision: int
     cause: Cause
@@ -54,7 +59,7 @@ class Decision:
     text: str
     ongoing: bool
     mode: str
-    modes: Mixture | None  # The whole mixture, if the mode was uncertain.
+    modes: IfAny[Mixture | None]  # The whole mixture, if the mode was uncertain.
     change: str | None  # The mode change in force, unless the mode was stated or the default.
     label: str | None
     action: Action
@@ -62,9 +67,9 @@ class Decision:
     confidence: float
     novel: bool
     scores: dict[str, float]
-    ledger_size: int
-    ledger_root: str
-    number: int
+    ledger_size: Hidden[int]
+    ledger_root: Hidden[str]
+    number: Hidden[int]
     """Its place among all of the store's decisions, from 1, in the order they were committed."""
     kind: str = ""
     ruling: str | None = None  # The id of the ruling or shelving that decided it.
@@ -72,37 +77,13 @@ class Decision:
     priority: Priority | None = None
 
     @property
+    @shown_as("id")
     def id(self) -> str:
         return f"{self.incident}@{self.revision}"
 
-    def to_dict(self) -> dict[str, Any]:
-        shown = {
-            "id": self.id,
-            "incident": self.incident,
-            "revision": self.revision,
-            "cause": self.cause,
-            "time": show_time(self.time),
-            "decided_at": show_time(self.decided_at),
-            "asset": self.asset,
-            "text": self.text,
-            "ongoing": self.ongoing,
-            "mode": self.mode,
-            "change": self.change,
-            "label": self.label,
-            "action": self.action,
-            "reason": self.reason,
-            "confidence": self.confidence,
-            "novel": self.novel,
-            "scores": self.scores,
-            "ledger": {"size": self.ledger_size, "root": self.ledger_root},
-            "kind": self.kind,
-            "ruling": self.ruling,
-            "key": self.key,
-            "priority": self.priority,
-        }
-        if self.modes:
-            shown["modes"] = self.modes
-        return shown
+    @shown_as("ledger")
+    def ledger(self) -> LedgerState:
+        return {"size": self.ledger_size, "root": self.ledger_root}
 
 
 def likeliest(mode: str | Mixture) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
+from agent.plain import Spread
 from agent.priorities import Priority
 
 _SEEN_CHARACTERS = 60  # A list may cut a text off after this many.
@@ -41,9 +42,9 @@ class AlarmName(NamedTuple):
         return cls(*(shown[name] for name in cls._fields))
 
 
-def name_parts(alarm: Named | None) -> dict[str, Any]:
-    """Return the keys that name an alarm in JSON. A kind that has not been seen has only nulls."""
-    return {name: alarm and getattr(alarm, name) for name in AlarmName._fields}
+NAME = Spread(*AlarmName._fields)
+"""The keys that name an alarm in JSON. A kind that has not been seen has only nulls."""
+name_parts = NAME.of
 
 
 def alarm_source(alarm: Named) -> str:

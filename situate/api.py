@@ -11,6 +11,7 @@ from agent.decisions import Decision
 from agent.errors import SituateError
 from agent.events import ModeChange, parse_event
 from agent.explaining.explanation import Explanation
+from agent.plain import plain
 from agent.search.query import HitType, Query, Results
 from agent.values import as_scope, as_time
 from situate.app import handover, history
@@ -169,7 +170,7 @@ class Situate:
         scope = _checked("asset", as_scope, asset)
         self._processor.process([])  # A shutdown or a shelving may have ended since the last call.
         found = handover.open_alarms(self._store, self._processor.now(), scope, self._similar)
-        return [one.to_dict() for one in found]
+        return list(map(plain, found))
 
     def ack(
         self, name: str, *, by: str | None = None, note: str | None = None, undo: bool = False
@@ -194,7 +195,7 @@ class Situate:
             items, _ = history.history_of(
                 connection, history.subject_named(connection, name), limit
             )
-        return list(map(history.as_dict, items))
+        return list(map(plain, items))
 
     def handover(self, *, since: datetime | str | None = None, asset: str = "") -> dict[str, Any]:
         """Return what the next shift must know. By default the shift began 12 hours ago."""
@@ -202,17 +203,17 @@ class Situate:
         start = _checked("since", partial(as_time, zone=self._settings.zone), given)
         scope = _checked("asset", as_scope, asset)
         self._processor.process([])
-        return handover.handover(self._processor, start, scope, similar=self._similar).to_dict()
+        return dict(plain(handover.handover(self._processor, start, scope, similar=self._similar)))
 
     def upsets(self, *, asset: str = "", limit: int | None = None) -> list[dict[str, Any]]:
         """Return the upsets, newest first, as `situate upsets --json` prints them."""
         found = list_upsets(self._processor, _checked("asset", as_scope, asset), limit=limit)
-        return [one.model_dump(mode="json") for one in found]
+        return list(map(plain, found))
 
     def defects(self, *, asset: str = "") -> list[dict[str, Any]]:
         """Return the defects, as `situate defect list --json` prints them."""
         found = list_defects(self._processor, _checked("asset", as_scope, asset))
-        return [one.model_dump(mode="json") for one in found]
+        return list(map(plain, found))
 
     def _time(self, time: datetime | str | None) -> datetime | str:
         return self._processor.now() if time is None else time

@@ -1,12 +1,13 @@
 """The result of a committed batch, and the observer that is told of it."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from agent.decisions import Decision
 from agent.model.prototypes import CacheObserver
 from agent.modes.outlook import Outlook
-from store.episodes.reading import Shown
+from agent.plain import Flat, Hidden, IfAny, shown_as
+from store.episodes.reading import ShownEpisode
 from store.queries.review import Answered
 from streams.records import RejectCause
 
@@ -14,16 +15,13 @@ Status = Literal["taken", "repeat", "conflict", "refused"]
 
 
 class Reject(NamedTuple):
-    number: int
+    number: Hidden[int]
     source: str
     position: int
     cause: RejectCause
     message: str
-    new: bool
+    new: Hidden[bool]
     """False if the same record from the same place was rejected before."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("source", "position", "cause", "message")}
 
 
 class Notice(NamedTuple):
@@ -41,13 +39,15 @@ class Result(NamedTuple):
     status: Status
     before: str
     seen: str
-    shown: Answered | Outlook | Shown | None
+    shown: Hidden[Answered | Outlook | ShownEpisode | None]
 
-    def to_dict(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("position", "status", "before", "seen")}
-        if isinstance(self.shown, Shown):
-            return own | {"episode": self.shown.to_dict()}
-        return own | (self.shown.to_dict() if self.shown else {})
+    @shown_as("about")
+    def of_label_or_mode(self) -> Flat[Answered | Outlook | None]:
+        return None if isinstance(self.shown, ShownEpisode) else self.shown
+
+    @shown_as("episode")
+    def of_ack(self) -> IfAny[ShownEpisode | None]:
+        return self.shown if isinstance(self.shown, ShownEpisode) else None
 
 
 @dataclass

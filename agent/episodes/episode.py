@@ -61,6 +61,13 @@ class Judged(NamedTuple):
     repaired: datetime | None = None  # When its kind was repaired, if that was lately.
 
 
+class Taken(NamedTuple):
+    """Who has taken an episode on, and when."""
+
+    by: str | None
+    time: datetime
+
+
 class Episode(NamedTuple):
     number: int
     kind: str
@@ -99,9 +106,23 @@ class Episode(NamedTuple):
         return self.is_danger, self.rank, urgency(self.priority)
 
     @property
+    def is_open(self) -> bool:
+        """Whether an incident of it is still open and loud."""
+        return self.open > 0
+
+    @property
+    def never_quiet(self) -> bool:
+        return self.rank == Rank.NEVER_QUIET
+
+    @property
     def is_danger(self) -> bool:
         """Whether it must never be swept up with others."""
         return self.rank == Rank.NEVER_QUIET or self.priority == "urgent"
+
+    @property
+    def taken(self) -> Taken | None:
+        """Who took it on, even if that has lapsed."""
+        return Taken(self.acknowledged_by, self.acknowledged_at) if self.acknowledged_at else None
 
     @property
     def seen(self) -> str:
@@ -118,13 +139,6 @@ class News(NamedTuple):
     incident: str
     rank: Rank
     number: int = 0  # Its place in the store's news, from 1.
-
-
-class Held(NamedTuple):
-    """Who has taken an episode on, and when."""
-
-    by: str | None
-    time: datetime
 
 
 def joins(episode: Episode, judged: Judged, window: timedelta) -> bool:
@@ -264,12 +278,12 @@ def set_back(episode: Episode, now: datetime) -> Episode:
     return episode._replace(**dict.fromkeys(later, now))  # type: ignore[arg-type]
 
 
-def acknowledgement(episode: Episode, now: datetime) -> Held | None:
+def acknowledgement(episode: Episode, now: datetime) -> Taken | None:
     """Return who has the episode. That lapses when it ends or rises, and after 24 hours."""
     time = episode.acknowledged_at
     if time is None or episode.ended or now - time >= DAY:
         return None
-    return Held(episode.acknowledged_by, time)
+    return Taken(episode.acknowledged_by, time)
 
 
 def is_outstanding(episode: Episode, now: datetime, last_told: datetime | None = None) -> bool:

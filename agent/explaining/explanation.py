@@ -1,14 +1,15 @@
 """Why a decision came out as it did: in figures that add up, and in plain words."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from agent.canonical import show_time
-from agent.decisions import Decision, Verdict
+from agent.decisions import Action, Decision, Verdict
 from agent.encoding.hypervectors import Fact
 from agent.explaining.attribution import rivals
 from agent.judging.guards import Objection
 from agent.model.thresholds import Threshold
+from agent.plain import Flat, Hidden, Public, Renamed, Spread, shown_as
 from agent.policy import Policy
 from agent.rulings.applying import Finding
 from agent.rulings.rulebook import EVERY_MODE
@@ -30,15 +31,23 @@ class CaseShare(NamedTuple):
     entry: int  # The case's place in the ledger.
 
 
+class FactShare(NamedTuple):
+    fact: Flat[Fact]
+    contribution: float
+
+
+_THRESHOLD = Spread(threshold="value", threshold_cases="cases", too_few_cases="too_few")
+
+
 @dataclass
-class Explanation:
+class Explanation(Public):
     """A positive contribution is for the best label, and a negative one for the second."""
 
     decision: Decision
     reproduced: bool
     policy: Policy
     best: str | None
-    scores: dict[str, float] = field(default_factory=dict)
+    scores: Hidden[dict[str, float]] = field(default_factory=dict)
     cases: list[CaseShare] = field(default_factory=list)
     rest: float = 0.0  # The total contribution of the cases that are not listed.
     case_count: int = 0
@@ -46,25 +55,42 @@ class Explanation:
     precedents: list[CaseShare] = field(default_factory=list)
     other_modes: dict[str, Verdict] = field(default_factory=dict)
     rho: float = 0.0
-    objections: list[Objection] = field(default_factory=list)
-    quiet_margins: dict[str, float] = field(default_factory=dict)
-    thresholds: dict[str, Threshold] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)  # The rulings that spoke for it.
-    loud_answer: str | None = None  # The engineer's answer that outranked them.
+    objections: Hidden[list[Objection]] = field(default_factory=list)
+    quiet_margins: Hidden[dict[str, float]] = field(default_factory=dict)
+    thresholds: Hidden[dict[str, Threshold]] = field(default_factory=dict)
+    findings: Annotated[list[Finding], Renamed("rulings")] = field(default_factory=list)
+    loud_answer: Hidden[str | None] = None  # The engineer's answer that outranked the rulings.
     redacted: list[str] = field(default_factory=list)  # Why it can no longer be recomputed.
     taken_back: str | None = None  # The retracted import because of which it counts nowhere.
 
     @property
+    @shown_as("second")
     def second(self) -> str | None:
         return rivals(self.scores)[1] if len(self.scores) > 1 else None
 
     @property
+    @shown_as("margin")
     def margin(self) -> float:
         return self.scores.get(self.best or "", 0.0) - self.scores.get(self.second or "", 0.0)
 
-    def ranked_facts(self) -> list[tuple[Fact, float]]:
-        return sorted(self.facts.items(), key=lambda item: (-abs(item[1]), item[0]))
+    @shown_as("facts")
+    def ranked_facts(self) -> list[FactShare]:
+        shares = map(FactShare._make, self.facts.items())
+        return sorted(shares, key=lambda one: (-abs(one.contribution), one.fact))
 
+    @shown_as("threshold")
+    def own_threshold(self) -> Annotated[Threshold, _THRESHOLD]:
+        return self.thresholds.get(self.decision.mode, Threshold(None, 0, True))
+
+    @shown_as("other_modes")
+    def other_labels(self) -> dict[str, str | None]:
+        return {mode: verdict.label for mode, verdict in self.other_modes.items()}
+
+    @shown_as("other_actions")
+    def other_actions(self) -> dict[str, Action]:
+        return {mode: verdict.action for mode, verdict in self.other_modes.items()}
+
+    @shown_as("why")
     def why(self) -> list[str]:
         """Return the reasons as sentences for a person, the main one first."""
         gone = f"Its import, {self.taken_back}, was taken back, so it counts nowhere."
@@ -103,38 +129,6 @@ class Explanation:
             ]
         cleared = [self._say_cleared(mode) for mode in self.thresholds]
         return [f"{likeness}, and no guard objects.", *cleared]
-
-    def to_dict(self) -> dict[str, Any]:
-        own = self.thresholds.get(self.decision.mode, Threshold(None, 0, True))
-        return {
-            "decision": self.decision.to_dict(),
-            "reproduced": self.reproduced,
-            "redacted": self.redacted,
-            "taken_back": self.taken_back,
-            "why": self.why(),
-            "best": self.best,
-            "second": self.second,
-            "margin": self.margin,
-            "threshold": own.value,
-            "threshold_cases": own.cases,
-            "too_few_cases": own.too_few,
-            "cases": [case._asdict() for case in self.cases],
-            "rest": self.rest,
-            "case_count": self.case_count,
-            "facts": [
-                fact._asdict() | {"contribution": share} for fact, share in self.ranked_facts()
-            ],
-            "precedents": [case._asdict() for case in self.precedents],
-            "other_modes": {mode: verdict.label for mode, verdict in self.other_modes.items()},
-            "other_actions": {mode: verdict.action for mode, verdict in self.other_modes.items()},
-            "rho": self.rho,
-            "rulings": [
-                ruling.to_dict()
-                | {"obstacle": obstacle, "worse": subject if obstacle == "novel" else None}
-                for ruling, obstacle, subject in self.findings
-            ],
-            "policy": self.policy.model_dump(mode="json"),
-        }
 
     def _say(self, objection: Objection) -> str:
         reason, mode, subject = objection

@@ -8,9 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
 
-from agent.canonical import show_time
 from agent.modes.resemblance import Resemblance
 from agent.scopes import covering
 from agent.words import split_words
@@ -56,13 +54,6 @@ class Advice:
     evidence: float
     words: tuple[str, ...]
     message: str
-
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
-            "declared_at": self.declared_at and show_time(self.declared_at),
-            "since": show_time(self.since),
-            "words": list(self.words),
-        }
 
 
 def find_disagreements(

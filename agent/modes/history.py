@@ -1,21 +1,43 @@
-"""Who amended or withdrew a mode change, when and why."""
+"""Where a mode change stands, and who amended or withdrew it, when and why."""
 
-from typing import Any
+from datetime import datetime
+from typing import Literal, NamedTuple
 
-from agent.canonical import show_time
 from agent.events import Amendment
-from agent.modes.timeline import Timeline
+from agent.modes.timeline import ChangeState, Span, Timeline
+from agent.plain import Flat, IfAny
+
+Standing = ChangeState | Literal["withdrawn"]
 
 
-def edits_as_dicts(timeline: Timeline, change: str) -> list[dict[str, Any]]:
+class Change(NamedTuple):
+    span: Flat[Span]
+    state: Standing
+
+
+class Edit(NamedTuple):
+    type: Literal["amend", "retract"]
+    time: datetime | None
+    until: datetime | None
+    by: str | None
+    reason: str | None
+    occurrence: IfAny[str | None]
+    """If it edits only one occurrence of a recurring window."""
+
+
+def as_of(span: Span | None, time: datetime) -> Change | None:
+    return Change(span, span.state(time)) if span else None
+
+
+def edits_of(timeline: Timeline, change: str) -> list[Edit]:
     return [
-        {
-            "type": edit.type,
-            "time": edit.time and show_time(edit.time),
-            "until": show_time(edit.until) if isinstance(edit, Amendment) else None,
-            "by": edit.by,
-            "reason": edit.reason,
-        }
-        | ({} if edit.change == change else {"occurrence": edit.change})
+        Edit(
+            edit.type,
+            edit.time,
+            edit.until if isinstance(edit, Amendment) else None,
+            edit.by,
+            edit.reason,
+            None if edit.change == change else edit.change,
+        )
         for edit in timeline.edits(change)
     ]

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
-from agent.canonical import digest, show_time
+from agent.canonical import digest
 from agent.events import Amendment, ModeChange
 from agent.modes.recurring import Recurring, recurring
 from agent.modes.series import Series
 from agent.modes.timeline import FOREVER, Span, Timeline, TimelineEvent
+from agent.plain import IfAny, shown_as
 from agent.scopes import covering
 
 Remark = tuple[str | datetime, ...]
@@ -33,27 +34,15 @@ class Outlook(NamedTuple):
     scope: str
     modes: list[Period]
     remarks: list[Remark]
-    goes_on: bool = False
+    goes_on: IfAny[bool] = False
     """Whether `modes` stops short, because a window recurs."""
-    recurs: Recurring | None = None
-    only_some: bool = False
+    recurs: IfAny[Recurring | None] = None
+    only_some: IfAny[bool] = False
     """Whether `modes` are those of the kinds that the change names, and not the whole scope's."""
 
-    def to_dict(self) -> dict[str, Any]:
-        shown: dict[str, Any] = {
-            "scope": self.scope,
-            "modes": [
-                {"mode": mode, "start": show_time(start), "end": end and show_time(end)}
-                for mode, start, end in self.modes
-            ],
-            "remarks": [
-                [part if isinstance(part, str) else {"time": show_time(part)} for part in remark]
-                for remark in self.remarks
-            ],
-        }
-        recurs = self.recurs and self.recurs.to_dict()
-        more = {"goes_on": self.goes_on, "recurs": recurs, "only_some": self.only_some}
-        return shown | {name: value for name, value in more.items() if value}
+    @shown_as("remarks")
+    def remarks_in_parts(self) -> list[list[str | dict[Literal["time"], datetime]]]:
+        return [[p if isinstance(p, str) else {"time": p} for p in one] for one in self.remarks]
 
 
 def outlook(before: Timeline, after: Timeline, event: TimelineEvent, now: datetime) -> Outlook:

@@ -1,34 +1,37 @@
 """How a recurring window is shown: its rule in words, and its next occurrences."""
 
 from datetime import datetime, tzinfo
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
-from agent.canonical import show_time
 from agent.events import ModeChange
 from agent.modes.timeline import AHEAD, Span, Timeline
+from agent.plain import Hidden, Spread, shown_as
+
+
+class Occurrence(NamedTuple):
+    id: str
+    """For an event that amends or skips it."""
+    start: datetime
+    end: datetime
+    local: str
+    """Its times by the clocks of the window's own zone, in words."""
 
 
 class Recurring(NamedTuple):
-    window: ModeChange
+    window: Annotated[ModeChange, Spread("id", "every", "timezone")]
     words: str
-    zone: tzinfo
-    coming: list[Span]
+    zone: Hidden[tzinfo]
+    coming: Hidden[list[Span]]
 
     def local(self, span: Span) -> str:
-        """Describe an occurrence by the clocks of the window's own zone."""
         start, end = (time.astimezone(self.zone) for time in (span.change.time, span.end))
         day = "" if start.date() == end.date() else f"{end:%a %Y-%m-%d} "
         zone = "" if start.tzname() == end.tzname() else f" {start:%Z}"
         return f"{start:%a %Y-%m-%d %H:%M}{zone} to {day}{end:%H:%M %Z}"
 
-    def to_dict(self) -> dict[str, Any]:
-        coming = [
-            {"id": span.change.id, "start": show_time(span.change.time), "end": show_time(span.end)}
-            | {"local": self.local(span)}
-            for span in self.coming
-        ]
-        given = self.window.model_dump(include={"id", "every", "timezone"})
-        return given | {"words": self.words, "next": coming}
+    @shown_as("next")
+    def occurrences(self) -> list[Occurrence]:
+        return [Occurrence(s.change.id, s.change.time, s.end, self.local(s)) for s in self.coming]
 
 
 def recurring(timeline: Timeline, id: str, now: datetime, most: int = AHEAD) -> Recurring | None:

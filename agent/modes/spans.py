@@ -1,9 +1,10 @@
 """A mode change with its edits, with the end that they give it, and with its real end."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from agent.events import Amendment, ModeChange, Retraction
+from agent.plain import Spread, shown_as
 
 FOREVER = datetime.max.replace(tzinfo=UTC)
 INSTANT = timedelta(microseconds=1)
@@ -25,13 +26,20 @@ def depends_on_rules(change: ModeChange) -> bool:
     return bool(change.every) or not change.is_window
 
 
+_AS_GIVEN = Spread(
+    *("type", "id", "time", "mode", "scope", "by", "reason"),
+    *("signal", "rule", "every", "timezone", "kinds", "spares"),
+)
+
+
 class Span(NamedTuple):
     """A mode change and its end, after amendments and later changes. `FOREVER` if it has none."""
 
-    change: ModeChange
+    change: Annotated[ModeChange, _AS_GIVEN]
     end: datetime
 
     @property
+    @shown_as("until", "end")
     def until(self) -> datetime | None:
         return None if self.end == FOREVER else self.end
 

@@ -19,6 +19,7 @@ from agent.judging.judge import is_plausible, judge
 from agent.judging.never_quiet import rules_of
 from agent.kinds import kind_of, measured_values
 from agent.model.model import Model
+from agent.plain import Flat, Hidden, shown_as
 from agent.policy import Policy
 from agent.reports import Question
 from agent.rulings.rulebook import Ranges, RecordedRuling, Rulebook
@@ -55,9 +56,13 @@ class Situation(NamedTuple):
 class Finding(NamedTuple):
     """The ruling that speaks for a report in one mode, and what keeps it from silencing that."""
 
-    ruling: RecordedRuling
+    ruling: Flat[RecordedRuling]
     obstacle: Reason | None = None
-    subject: str = ""
+    subject: Hidden[str] = ""
+
+    @shown_as("worse")
+    def worse(self) -> str | None:
+        return self.subject if self.obstacle == "novel" else None
 
 
 class RulingJudge:

@@ -1,13 +1,14 @@
 """People's standing answers for kinds, and which of them apply in a mode at an instant."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from agent.canonical import digest, show_time
+from agent.canonical import digest
 from agent.coverage import PERIODS, VALUE, Coverage, Period, Range
 from agent.modes.timeline import FOREVER
+from agent.plain import Hidden, shown_as
 from agent.rulings.defects import WATCHED, RecordedDefect
 
 EVERY_MODE = "*"
@@ -24,14 +25,14 @@ class RecordedRuling(NamedTuple):
     label: str | None
     time: datetime
     until: datetime | None = None
-    waits: bool = False  # It was dated in the future, and so starts only at its `time`.
+    waits: Hidden[bool] = False  # It was dated in the future, and so starts only at its `time`.
     despite: tuple[str, ...] = ()
     ranges: Ranges = ()  # As stated. With no `covers`, they may be those that the kind had shown.
     by: str | None = None
     reason: str | None = None
     entry: int = -1  # Its place in the ledger.
     covers: Coverage | None = None  # A ruling with a loud label has no limits.
-    bounded_at: datetime | None = None  # The store's clock, if it got its `covers` later.
+    bounded_at: Hidden[datetime | None] = None  # The store's clock, if it got its `covers` later.
     defect: bool = False  # Whether it is one kind's part of an open defect, whose id it has.
 
     @property
@@ -60,21 +61,18 @@ class RecordedRuling(NamedTuple):
         )
         return [time for time in times if time]
 
+    @shown_as("limits")
     def limits(self) -> list[str]:
         """Say what it covers, for a person."""
         where = "the default mode" if self.mode == EVERY_MODE else self.mode
         return self.covers.describe(self.ranges, where) if self.covers else []
 
-    def to_dict(self) -> dict[str, Any]:
-        times = {"time": show_time(self.time), "until": self.until and show_time(self.until)}
+    @shown_as("ranges")
+    def usual_ranges(self) -> Sequence[tuple[float, float]]:
+        """The stated ranges, or else those of the readings in its kind's text."""
         readings = (self.covers.readings if self.covers else None) or {}
         usual = [(own[0][0], own[-1][1]) for name, own in readings.items() if name != VALUE]
-        lists = {"despite": list(self.despite), "ranges": list(map(list, self.ranges or usual))}
-        covers = self.covers.model_dump(mode="json") if self.covers else None
-        shown = {
-            name: v for name, v in self._asdict().items() if name not in ("waits", "bounded_at")
-        }
-        return shown | times | lists | {"covers": covers, "limits": self.limits()}
+        return self.ranges or usual
 
 
 def parts_of(defect: RecordedDefect) -> list[RecordedRuling]:

@@ -3,11 +3,11 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
-from agent.canonical import show_time
 from agent.errors import SituateError
 from agent.naming import shown_tag
+from agent.plain import Flat, Public
 from agent.priorities import Priority
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from agent.reports import PlainReport
@@ -130,39 +130,19 @@ class Match(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Hit:
+class Hit(Public):
     """Something relevant. The contributions of its facts add up to its score."""
 
-    case: Searchable
+    case: Flat[Searchable]
     score: float
     method: Method
     facts: tuple[Match, ...]
     count: int = 1
     """How many it stands for: the incidents of its kind, or the notes with the same words."""
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "type": self.case.type,
-            "id": self.case.id,
-            "text": self.case.text,
-            "score": self.score,
-            "method": self.method,
-            "time": show_time(self.case.time),
-            "asset": self.case.asset,
-            "mode": self.case.mode,
-            "label": self.case.label,
-            "fields": self.case.fields,
-            "kind": self.case.kind,
-            "key": self.case.key,
-            "priority": self.case.priority,
-            "by": self.case.by,
-            "count": self.count,
-            "facts": [fact._asdict() for fact in self.facts],
-        }
-
 
 @dataclass(frozen=True)
-class Results:
+class Results(Public):
     """Hits, best first. `note` says why there are none, or why the method is `words`."""
 
     method: Method
@@ -170,7 +150,3 @@ class Results:
     note: str | None = None
     total: int = 0
     """How many hits there are. The query's limit may have left some out of `hits`."""
-
-    def to_dict(self) -> dict[str, Any]:
-        hits = [hit.to_dict() for hit in self.hits]
-        return {"method": self.method, "note": self.note, "hits": hits, "total": self.total}

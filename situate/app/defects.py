@@ -59,7 +59,7 @@ class Defect(BaseModel):
     seen: str = Field(description="What a change or a repair sends as `seen`.")
 
 
-class Change(BaseModel):
+class DefectChange(BaseModel):
     entry: int
     kind: str
     time: datetime | None
@@ -69,7 +69,7 @@ class Change(BaseModel):
 
 
 class DefectInFull(Defect):
-    history: list[Change]
+    history: list[DefectChange]
     ledger: Checkpoint
     problems: list[str]
 
@@ -100,7 +100,7 @@ def show_defect(processor: Processor, id: str) -> DefectInFull:
     with processor.store.read() as connection:
         head = Head.load(connection)
         history = [
-            Change(
+            DefectChange(
                 **{name: getattr(act, name) for name in ("entry", "kind", "time", "by", "reason")},
                 proof=[part.hex() for part in prove_inclusion(connection, act.entry, head.size)],
             )

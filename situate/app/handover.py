@@ -2,22 +2,23 @@
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
-from agent.canonical import show_time
+from agent.decisions import Decision
 from agent.errors import SituateError
 from agent.messages.message import Overdue
 from agent.modes.timeline import Span, Timeline
-from agent.naming import name_parts
+from agent.naming import NAME
+from agent.plain import Flat, Renamed, Spread, shown_as
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from agent.rulings.applying import Situation
 from agent.rulings.rulebook import RecordedRuling, Rulebook
 from agent.scopes import covers
-from situate.app.held_quiet import CHECKED, Held, HeldQuiet
+from situate.app.held_quiet import CHECKED, Held, HeldQuiet, Prospect
 from situate.app.upsets import Upset, list_upsets
 from store.db.database import Connection, Store
 from store.db.head import Head
-from store.episodes.reading import Shown, find_notes, open_episodes
+from store.episodes.reading import ShownEpisode, find_notes, open_episodes
 from store.ledger.notes import StoredNote
 from store.queries.briefs import overdue_defects
 from store.queries.browsing import open_incidents
@@ -32,22 +33,22 @@ _MOST_UPSETS = 20
 class OpenAlarm(NamedTuple):
     """An open episode, with what was done last time."""
 
-    shown: Shown
-    note: SuggestedNote | None
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.shown.to_dict() | {"suggested_note": self.note and self.note.to_dict()}
+    shown: Flat[ShownEpisode]
+    note: Annotated[SuggestedNote | None, Renamed("suggested_note")]
 
 
 class Ruled(NamedTuple):
     """A ruling or a shelving. Its `alarm` is None if its kind has never been seen."""
 
-    ruling: RecordedRuling
-    alarm: KindCount | None
+    ruling: Flat[RecordedRuling]
+    alarm: Annotated[KindCount | None, NAME]
     withdrawn: bool
 
-    def to_dict(self) -> dict[str, Any]:
-        return self.ruling.to_dict() | name_parts(self.alarm) | {"withdrawn": self.withdrawn}
+
+class HeldInShort(NamedTuple):
+    decision: Annotated[Decision, Spread("incident", "kind", "mode", "reason", *NAME.attributes)]
+    until: datetime | None
+    then: Prospect
 
 
 class Handover(NamedTuple):
@@ -77,17 +78,9 @@ class Handover(NamedTuple):
     new_rulings: list[Ruled]
     notes: list[StoredNote]
 
-    def to_dict(self) -> dict[str, Any]:
-        lists = ("unacknowledged", "acknowledged", "coming_back", "shelved", "new_rulings", "notes")
-        return (
-            self._asdict()
-            | {name: show_time(getattr(self, name)) for name in ("since", "time", "ahead")}
-            | {name: [one.to_dict() for one in getattr(self, name)] for name in lists}
-            | {name: list(map(_span, getattr(self, name))) for name in ("modes", "planned_modes")}
-            | {"upsets": [one.model_dump(mode="json") for one in self.upsets]}
-            | {"held_quiet": list(map(_held, self.held_quiet))}
-            | {"defects": [one._asdict() | {"due": show_time(one.due)} for one in self.defects]}
-        )
+    @shown_as("held_quiet")
+    def held_in_short(self) -> list[HeldInShort]:
+        return [HeldInShort(one.decision, one.until, one.prospect()) for one in self.held_quiet]
 
 
 def open_alarms(
@@ -234,23 +227,3 @@ def _is_plain_default(timeline: Timeline, span: Span) -> bool:
 
 def _start(span: Span) -> tuple[datetime, str]:
     return span.change.time, span.change.scope
-
-
-def _span(span: Span) -> dict[str, Any]:
-    shown = {name: getattr(span.change, name) for name in ("id", "scope", "mode", "by", "reason")}
-    if span.change.kinds:
-        shown["kinds"] = span.change.kinds
-    return shown | {
-        "time": show_time(span.change.time),
-        "until": span.until and show_time(span.until),
-        "kinds": span.change.kinds and list(span.change.kinds),
-    }
-
-
-def _held(held: Held) -> dict[str, Any]:
-    names = ("incident", "kind", "mode", "reason")
-    return {name: getattr(held.decision, name) for name in names} | {
-        **name_parts(held.decision),
-        "until": held.until and show_time(held.until),
-        "then": {"mode": held.mode, "action": held.verdict.action},
-    }

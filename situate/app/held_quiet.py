@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from agent.decisions import Decision, Verdict
 from agent.modes.timeline import FOREVER, Timeline
+from agent.plain import Hidden, Spread, shown_as
 from agent.rulings.applying import Situation
 from agent.rulings.rulebook import Rulebook
 from store.db.head import Head
@@ -19,13 +20,22 @@ _EDGES_AHEAD = 6
 _VERDICTS_KEPT = 10 * CHECKED
 
 
+class Prospect(NamedTuple):
+    mode: str
+    verdict: Annotated[Verdict, Spread("label", "action")]
+
+
 class Held(NamedTuple):
     decision: Decision
     until: datetime | None
     """When its mode or its ruling ends, or None if the current mode has no end."""
-    mode: str
-    verdict: Verdict
-    """What today's model says of it in the mode that follows."""
+    mode: Hidden[str]
+    verdict: Hidden[Verdict]
+
+    @shown_as("then")
+    def prospect(self) -> Prospect:
+        """What today's model says of it in the mode that follows."""
+        return Prospect(self.mode, self.verdict)
 
 
 class HeldQuiet:

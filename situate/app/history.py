@@ -1,15 +1,16 @@
 """A kind's or an asset's past: its episodes, each with its notes."""
 
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from agent.episodes.episode import Episode, Held
+from agent.episodes.episode import Episode, Taken
 from agent.errors import SituateError
 from agent.kinds import KIND_ID
+from agent.plain import Flat, shown_as
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from agent.values import as_id, as_scope
 from store.db.database import Connection
-from store.episodes.reading import Shown, episode_of, find_notes, history, is_known
+from store.episodes.reading import EPISODE, episode_of, find_notes, history, is_known
 from store.journal.decisions import revisions_of
 from store.ledger.notes import StoredNote
 
@@ -31,8 +32,21 @@ class Subject(NamedTuple):
 
 
 class Past(NamedTuple):
-    episode: Episode
+    episode: Annotated[Episode, EPISODE]
     notes: list[StoredNote]
+    type: str = "episode"
+
+    @shown_as("acknowledged")
+    def taken(self) -> Taken | None:
+        """An acknowledgement lapses when its episode ends, but a history still says who it was."""
+        return self.episode.taken
+
+
+class LoneNote(NamedTuple):
+    """A note that belongs to no episode."""
+
+    note: Flat[StoredNote]
+    type: str = "note"
 
 
 def subject_named(connection: Connection, name: str) -> Subject:
@@ -61,7 +75,7 @@ def alarm_named(connection: Connection, name: str) -> Subject:
 
 def history_of(
     connection: Connection, subject: Subject, limit: int, choice: PriorityChoice = ANY_PRIORITY
-) -> tuple[list[Past | StoredNote], bool]:
+) -> tuple[list[Past | LoneNote], bool]:
     """Return the newest episodes and the notes that belong to none, and whether there are more."""
     kind, scope = subject.kind, subject.asset or ""
     episodes = history(connection, kind=kind, scope=scope, limit=limit + 1, choice=choice).episodes
@@ -71,24 +85,14 @@ def history_of(
     by_kind: dict[str | None, list[Past]] = {}
     for episode in episodes:
         by_kind.setdefault(episode.kind, []).append(Past(episode, []))
-    items: list[Past | StoredNote] = [past for own in by_kind.values() for past in own]
+    items: list[Past | LoneNote] = [past for own in by_kind.values() for past in own]
     for note in reversed(find_notes(connection, kind=kind, scope=scope, since=since)):
         if past := _owner(note, by_kind.get(note.kind, [])):
             past.notes.append(note)
         else:
-            items.append(note)
+            items.append(LoneNote(note))
     items.sort(key=_time, reverse=True)
     return items[:limit], len(items) > limit
-
-
-def as_dict(item: Past | StoredNote) -> dict[str, Any]:
-    if isinstance(item, StoredNote):
-        return {"type": "note"} | item.to_dict()
-    # An acknowledgement lapses when its episode ends, but a history still says who it was.
-    time, by = item.episode.acknowledged_at, item.episode.acknowledged_by
-    shown = Shown(item.episode, Held(by, time) if time else None, None).to_dict()
-    del shown["last_note"], shown["seen"]
-    return {"type": "episode"} | shown | {"notes": [note.to_dict() for note in item.notes]}
 
 
 def _with_own_notes(
@@ -112,5 +116,5 @@ def _owner(note: StoredNote, newest_first: list[Past]) -> Past | None:
     return next(named, None) or next(begun, None)
 
 
-def _time(item: Past | StoredNote) -> datetime:
-    return item.time if isinstance(item, StoredNote) else item.episode.since
+def _time(item: Past | LoneNote) -> datetime:
+    return item.note.time if isinstance(item, LoneNote) else item.episode.since

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from itertools import accumulate
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from agent.canonical import show_time
 from agent.modes.rates import Contrast, contrast, daily_rates, days_in_modes
-from agent.naming import name_parts
+from agent.naming import NAME
+from agent.plain import Renamed, Spread
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from agent.reports import Question
 from agent.rulings.applying import as_entry
@@ -16,6 +16,7 @@ from agent.rulings.rulebook import RecordedRuling
 from agent.rulings.standing import entries_met, still_applying
 from agent.upsets.recurring import companions_of
 from situate.app.interruptions import interruptions
+from situate.app.lists import paged
 from situate.app.suggestions import Suggestion, suggestions
 from store.episodes.reading import guidance_for
 from store.queries.kinds import KindCount, daily_counts, kind_counts, latest_reports, whole_period
@@ -24,8 +25,31 @@ from streams.processing.processor import Processor
 Ranking = Literal["messages", "alarms", "hours"]
 
 
+_STEPS = 40
+_COUNTS = Spread("kind", *NAME.attributes, "modes", "first", "last", count="total")
+
+
+class Days(NamedTuple):
+    """The days of the store's first and last incidents."""
+
+    first: date
+    last: date
+    step_days: int
+
+    @classmethod
+    def between(cls, first: datetime, last: datetime) -> "Days":
+        return cls(first.date(), last.date(), (last.date() - first.date()).days // _STEPS + 1)
+
+    def in_steps(self, days: Mapping[date, int]) -> list[int]:
+        counts = [0] * ((self.last - self.first).days // self.step_days + 1)
+        for day, count in days.items():
+            if self.first <= day <= self.last:  # One may have arrived since the period was read.
+                counts[(day - self.first).days // self.step_days] += count
+        return counts
+
+
 class ListedKind(NamedTuple):
-    counts: KindCount
+    counts: Annotated[KindCount, _COUNTS]
     covers: int
     """How many alarms an answer would cover, in the modes that the listing is about."""
     running: int
@@ -41,7 +65,8 @@ class ListedKind(NamedTuple):
     """The entries that its latest incident meets, and that a `despite` would have to name."""
     per_day: dict[str, float]
     contrast: Contrast | None
-    days: dict[date, int]
+    history: list[int]
+    """Its alarms in each step of the listing's `period`."""
     suggestion: Suggestion | None
     messages: int
     """How often it has interrupted, in the same modes as `covers`."""
@@ -52,26 +77,9 @@ class ListedKind(NamedTuple):
     """The kinds that always come with it."""
     guidance: str | None
 
-    def to_dict(self) -> dict[str, Any]:
-        counts = self.counts
-        plain = ("covers", "running", "mode", "unanswered", "seen", "never_quiet", "per_day")
-        more = ("messages", "hours", "broken", "companions", "guidance")
-        return {
-            "kind": counts.kind,
-            **name_parts(counts),
-            "count": counts.total,
-            "modes": counts.modes,
-            "rulings": [ruling.to_dict() for ruling in self.rulings],
-            "suggestion": self.suggestion.to_dict() if self.suggestion else None,
-            "first": show_time(counts.first),
-            "last": show_time(counts.last),
-            "contrast": self.contrast._asdict() if self.contrast else None,
-            **{name: getattr(self, name) for name in (*plain, *more)},
-        }
-
 
 class KindListing(NamedTuple):
-    kinds: list[ListedKind]
+    kinds: Annotated[list[ListedKind], Renamed("items")]
     total: int
     """How many kinds pass the filters, on all pages."""
     alarms: int
@@ -80,8 +88,9 @@ class KindListing(NamedTuple):
     """How many of those alarms are of a kind that now has a ruling for their mode."""
     modes: dict[str, int]
     """The scope's alarms in each mode."""
-    period: tuple[datetime, datetime] | None
-    """The times of the store's first and last incidents."""
+    period: Days | None
+    next: int | None
+    shelve_max_hours: float
 
 
 def list_kinds(
@@ -120,9 +129,10 @@ def list_kinds(
     ranked = choice.applied(ranked, lambda row: row[0].priority)
     totals = accumulate(covers for _, covers, _ in ranked)
     placed = [(*row, running) for row, running in zip(ranked, totals, strict=True)]
-    page = placed[offset:][:limit]
+    page, onward = paged(placed, offset, limit)
     kinds = _described(processor, open_modes, page, mode, period) if period and page else []
-    return KindListing(kinds, len(ranked), alarms, answered, modes, period)
+    days, longest = Days.between(*period) if period else None, processor.policy.shelve_max_hours
+    return KindListing(kinds, len(ranked), alarms, answered, modes, days, onward, longest)
 
 
 def unanswered_modes(processor: Processor, kinds: Sequence[KindCount]) -> dict[str, list[str]]:
@@ -196,7 +206,7 @@ def _described(
             never_quiet=entries_met(processor.policy, questions[one.kind]),
             per_day=daily_rates(one.modes, spent[one.asset]),
             contrast=contrast(one.modes, spent[one.asset]),
-            days=days.get(one.kind, {}),
+            history=Days.between(*period).in_steps(days.get(one.kind, {})),
             suggestion=suggested.get(one.kind),
             messages=messages,
             hours=round(past.hours(one.kind), 2),

@@ -1,7 +1,7 @@
 """What today's model would really do in each mode, and which cases stand in the way of silence."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
@@ -10,21 +10,31 @@ from agent.explaining.doubtful_cases import doubtful_cases
 from agent.judging.judge import judge, threshold_of
 from agent.model.model import Model
 from agent.model.thresholds import quiet_margins
+from agent.plain import Spread
 from agent.reports import Question
 from store.db.database import Connection
 from store.db.packing import from_json
-from store.ledger.entries import read_entries
+from store.ledger.entries import Entry, read_entries
 from streams.processing.processor import Processor
 
 _TRIED = 200
 _LISTED = 10
 
 
+class Mislabelled(NamedTuple):
+    case: Annotated[Entry, Spread("id", "mode", "text", "label")]
+    looks_like: str
+    silence_cost: int
+    """How many more quiet cases would go quiet without it and those listed before it."""
+    of: int
+    """How many of the mode's newest quiet cases were tried."""
+
+
 class Outlook(NamedTuple):
     """A mode's newest quiet cases, judged as if they were reported again."""
 
     reasons: Counter[Reason]
-    doubtful: list[dict[str, Any]]
+    doubtful: list[Mislabelled]
 
     @property
     def tried(self) -> int:
@@ -47,11 +57,11 @@ def outlooks(processor: Processor) -> dict[str, Outlook]:
     return found
 
 
-def mislabelled(outlooks: dict[str, Outlook]) -> list[dict[str, Any]]:
+def mislabelled(outlooks: dict[str, Outlook]) -> list[Mislabelled]:
     """Return every mode's doubtful cases, beginning with the mode that they cost the most."""
 
     def cost(outlook: Outlook) -> int:
-        return sum(case["silence_cost"] for case in outlook.doubtful)
+        return sum(case.silence_cost for case in outlook.doubtful)
 
     ordered = sorted(outlooks.values(), key=cost, reverse=True)
     return [case for outlook in ordered for case in outlook.doubtful]
@@ -74,8 +84,7 @@ def _outlook(connection: Connection, model: Model, mode: str) -> Outlook:
     doubtful = doubtful_cases(model, mode, [lead for lead in held_back if lead <= needed], _LISTED)
     entries = read_entries(connection, [case.entry for case in doubtful])
     shown = [
-        {name: getattr(entries[case.entry], name) for name in ("id", "mode", "text", "label")}
-        | {"looks_like": case.looks_like, "silence_cost": case.silence_cost, "of": len(verdicts)}
+        Mislabelled(entries[case.entry], case.looks_like, case.silence_cost, len(verdicts))
         for case in doubtful
     ]
     return Outlook(Counter(verdict.reason for verdict in verdicts), shown)

@@ -49,7 +49,7 @@ def with_outlook(counted: Readiness, outlook: Outlook | None) -> Readiness:
         return found
     [(obstacle, _)] = outlook.reasons.most_common(1)
     advice = _TO_GET_PAST.get(obstacle, counted.advice)
-    if any(case["silence_cost"] for case in outlook.doubtful):
+    if any(case.silence_cost for case in outlook.doubtful):
         advice = "check the cases that look mislabelled"
     return found._replace(state=found.state if outlook.quiet else "not_ready", advice=advice)
 

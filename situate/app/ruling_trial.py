@@ -4,8 +4,9 @@ import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from agent.coverage import Coverage
 from agent.decisions import Verdict
 from agent.events import Defect, Ruling, Shelving
 from agent.modes.revisions import trigger_at
@@ -32,23 +33,25 @@ Effect = Literal["silenced", "raised", "other_mode", "other_ruling", "rule", "co
 class Trial(NamedTuple):
     incidents: int
     """How many incidents the kind has had. `effects` adds up to less if there were too many."""
-    effects: Counter[Effect]
+    effects: dict[Effect, int]
     were_alerts: int
     """How many of those silenced had been alerts."""
     labelled_loud: int
     """How many of those silenced have an engineer's answer that they needed attention."""
-    covers: dict[str, Any] | None
+    covers: Coverage | None
     """What it would cover. Send this with the event, to record just what was shown."""
     limits: list[str]
 
 
-def try_rulings(
-    processor: Processor, events: Sequence[Ruling | Shelving | Defect]
-) -> tuple[list[Trial], int]:
-    """Return a trial for each kind, and how many messages they would have saved together.
+class Trials(NamedTuple):
+    items: list[Trial]
+    """A defect has one for each of its kinds."""
+    messages_saved: int
+    """By all of them together."""
 
-    Each incident is judged in its own mode, as if it were raised when the ruling begins.
-    """
+
+def try_rulings(processor: Processor, events: Sequence[Ruling | Shelving | Defect]) -> Trials:
+    """Each incident is judged in its own mode, as if it were raised when the ruling begins."""
     policy, now = processor.policy, processor.now()
     timeline, rulebook = processor.timeline(), processor.rulebook()
     with processor.store.read() as connection:
@@ -66,8 +69,8 @@ def try_rulings(
         alerts = sum(one.decision.action == "alert" for one in silenced)
         answered = sum(one.number in loud for one in silenced)
         counts = totals.get(tried.kind, 0), Counter(effects), alerts, answered
-        trials.append(Trial(*counts, tried.to_dict()["covers"], tried.limits()))
-    return trials, try_saving(processor, rulings)
+        trials.append(Trial(*counts, tried.covers, tried.limits()))
+    return Trials(trials, try_saving(processor, rulings))
 
 
 def try_saving(processor: Processor, rulings: Sequence[RecordedRuling]) -> int:

@@ -1,9 +1,8 @@
 """What each signal that a mode rule reads is doing now, and how fresh it is."""
 
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, get_args
 
-from agent.canonical import show_time
 from agent.modes.outlook import scope_state
 from agent.modes.signal_rules import ModeRules
 from agent.modes.signals import Watch
@@ -29,12 +28,6 @@ class SignalView(NamedTuple):
     change: str | None = None
     """The window that the signal has open, unless a person has ended it."""
     seen: str | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            name: show_time(value) if isinstance(value, datetime) else value
-            for name, value in self._asdict().items()
-        }
 
 
 def signal_views(processor: Processor) -> list[SignalView]:

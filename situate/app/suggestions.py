@@ -1,7 +1,7 @@
 """Suggested labels for kinds, each with the rulings or cases that a person can check it against."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from agent.explaining.suggestions import RuledKind, Suggested, limits_named, suggest
 from agent.reports import Question
@@ -31,9 +31,6 @@ class Suggestion(NamedTuple):
     mode: str
     source: Literal["rulings", "cases"]
     basis: list[Basis]
-
-    def to_dict(self) -> dict[str, Any]:
-        return self._asdict() | {"basis": [one._asdict() for one in self.basis]}
 
 
 def suggestions(processor: Processor, questions: Mapping[str, Question]) -> dict[str, Suggestion]:

@@ -101,7 +101,7 @@ class UpsetInFull(Sequenced):
     last_time: str | None = Field(description="What was done, as its message says.")
 
 
-class CaseShare(Named):
+class DiagnosisShare(Named):
     upset: str
     mode: str
     contribution: float
@@ -122,7 +122,7 @@ class Reasons(BaseModel):
     margin: float = Field(
         description="The best name's lead. Each list adds up to it with its rest."
     )
-    cases: list[CaseShare]
+    cases: list[DiagnosisShare]
     rest_of_cases: float
     alarms: list[AlarmShare]
     rest_of_alarms: float
@@ -209,7 +209,7 @@ class UpsetReader:
     def reasons(self, one: StoredUpset) -> Reasons:
         recogniser, head = self._recogniser, Head.load(self.connection)
         said = recogniser.of(one.traces, one.mode, one.since, one.closes, self._now)
-        cases, alarms, margin = list[CaseShare](), list[AlarmShare](), 0.0
+        cases, alarms, margin = list[DiagnosisShare](), list[AlarmShare](), 0.0
         if said.candidates:
             split = recogniser.contributions(said.traces, one.mode)
             margin, by_entry = (
@@ -241,9 +241,9 @@ class UpsetReader:
             problems=list(diagnosis_problems(self.connection)),
         )
 
-    def _share(self, case: RecordedDiagnosis, contribution: float, size: int) -> CaseShare:
+    def _share(self, case: RecordedDiagnosis, contribution: float, size: int) -> DiagnosisShare:
         proof = [part.hex() for part in prove_inclusion(self.connection, case.entry, size)]
-        return CaseShare.model_validate(
+        return DiagnosisShare.model_validate(
             case._asdict() | {"contribution": contribution, "proof": proof}
         )
 

@@ -8,12 +8,11 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
-import orjson
-from pydantic import BaseModel
 
 from agent.decisions import Decision
 from agent.naming import Named, alarm_source
 from agent.naming import counted as counted
+from agent.plain import to_json
 from agent.progress import Progress, no_progress
 
 if TYPE_CHECKING:  # Few commands should have to wait for rich to load, and no --help for SciPy.
@@ -22,7 +21,6 @@ if TYPE_CHECKING:  # Few commands should have to wait for rich to load, and no -
     from streams.outcome import Outcome, Reject
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
-_AS_A_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
 ACTION_COLOURS = {"alert": "red", "review": "yellow", "quiet": "green"}
 
 
@@ -30,7 +28,7 @@ def print_json(*values: Any) -> None:
     """Print each value as a line of JSON, all in one write."""
     lines = bytearray()
     for value in values:  # Each result holds a large buffer, so it is let go before the next.
-        lines += orjson.dumps(value, BaseModel.model_dump, _AS_A_LINE)
+        lines += to_json(value) + b"\n"
     click.echo(lines, nl=False)
 
 
@@ -55,7 +53,7 @@ def alarm_name(alarm: Named | None, width: int = 70) -> str:
 
 def print_decisions(decisions: Sequence[Decision], as_json: bool) -> None:
     if as_json:
-        print_json(*[decision.to_dict() for decision in decisions])
+        print_json(*decisions)
     elif decisions:
         click.echo("\n".join(map(_line, decisions)))
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
 from pydantic.json_schema import models_json_schema
 from starlette.requests import ClientDisconnect
 
@@ -13,8 +14,9 @@ from agent.errors import SituateError
 from agent.events import EVENT_TYPES
 from agent.values import clean
 from situate.service import Service
-from situate.web import audit_shapes, probes, shapes
-from situate.web.backend import Backend, answer, identify
+from situate.web import probes
+from situate.web.answers import Json
+from situate.web.backend import Backend, identify
 from situate.web.console import add_console
 from situate.web.guard import Guard, host_names
 from situate.web.routes import (
@@ -24,16 +26,11 @@ from situate.web.routes import (
     decisions,
     defects,
     events,
-    imports,
     kinds,
-    lookups,
-    mislabelled,
     modes,
     report,
     review,
     session,
-    signals,
-    sources,
     uploads,
     upsets,
 )
@@ -42,10 +39,19 @@ from store.audit.damage import Damaged
 from store.db.database import StoreUnavailable
 from streams.processing.batcher import Busy
 
+
+class Error(BaseModel):
+    detail: str
+
+
+class Damage(Error):
+    problems: list[str] = Field(description="What is broken among the rows behind this.")
+
+
 _ERRORS: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": shapes.Error, "description": "The request is refused."},
-    "424": {"model": audit_shapes.Damage, "description": "Stored rows are too damaged to show."},
-    "503": {"model": shapes.Error, "description": "The store is down or busy. A retry is safe."},
+    "4XX": {"model": Error, "description": "The request is refused."},
+    "424": {"model": Damage, "description": "Stored rows are too damaged to show."},
+    "503": {"model": Error, "description": "The store is down or busy. A retry is safe."},
 }
 
 
@@ -77,19 +83,8 @@ def create_app(service: Service, banner: str | None = None) -> FastAPI:
     app = _App(title="Situate", version="1", docs_url=None, redoc_url=None, lifespan=lifespan)
     app.state.backend = backend
     app.include_router(probes.router)
-    parts = (events, decisions, modes, review, audit, cases, session, lookups, mislabelled)
-    for part in (
-        *parts,
-        alarms,
-        signals,
-        kinds,
-        uploads,
-        imports,
-        report,
-        sources,
-        upsets,
-        defects,
-    ):
+    parts = (events, decisions, modes, review, audit, cases, session)
+    for part in (*parts, alarms, kinds, uploads, report, upsets, defects):
         app.include_router(
             part.router, prefix="/api/v1", dependencies=[identify], responses=_ERRORS
         )
@@ -112,9 +107,9 @@ async def _refuse(_: Request, error: Exception) -> Response:
         problems = ((_name_at(found["loc"]), found["msg"]) for found in error.errors())
         detail = "; ".join(f"{name}: {why.removeprefix('Value error, ')}" for name, why in problems)
     if isinstance(error, Damaged):
-        return answer({"detail": clean(detail), "problems": list(map(clean, error.problems))}, 424)
+        return Json({"detail": clean(detail), "problems": list(map(clean, error.problems))}, 424)
     if isinstance(error, StoreUnavailable | Busy):
-        response = answer({"detail": detail}, 503)
+        response = Json({"detail": detail}, 503)
         response.headers["Retry-After"] = "1"
         return response
-    return answer({"detail": clean(detail)}, 404 if isinstance(error, NotFound) else 400)
+    return Json({"detail": clean(detail)}, 404 if isinstance(error, NotFound) else 400)

@@ -4,17 +4,16 @@ import threading
 from functools import cache, partial
 from typing import Annotated
 
-from fastapi import Depends, Request, Response
+from fastapi import Depends, Request
 from fastapi.requests import HTTPConnection
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from orjson import OPT_UTC_Z, dumps
 
 from agent.priority_choice import EVERY_LEVEL, Levels
+from situate.app.asset_tree import AssetTree
 from situate.app.held_quiet import HeldQuiet
 from situate.embedding import open_search
 from situate.service import Service
 from situate.web.access import Caller, Tokens
-from situate.web.asset_tree import AssetTree
 from situate.web.uploads.registry import UploadRegistry
 from store.audit.auditor import Auditor
 from store.queries.review_queue import Waiting, queue_at
@@ -60,11 +59,6 @@ def backend_of(request: HTTPConnection) -> Backend:
     backend: Backend = request.app.state.backend
     backend.keep_up()
     return backend
-
-
-def answer(content: object, status: int = 200) -> Response:
-    """Return JSON unvalidated. A test checks it against the route's `response_model`."""
-    return Response(dumps(content, option=OPT_UTC_Z), status, media_type="application/json")
 
 
 class _Identify(HTTPBearer):

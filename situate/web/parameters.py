@@ -1,8 +1,7 @@
 """Query parameters that several routes take, in the forms that they have in events."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime, tzinfo
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 from fastapi import Depends, Query
 from pydantic import AwareDatetime, PlainValidator
@@ -18,7 +17,6 @@ def as_moment(value: object, zone: tzinfo = UTC) -> datetime:
     return as_time(f"{text[:-6]}+{text[-5:]}" if "T" in text and text[-6:-5] == " " else text, zone)
 
 
-_T = TypeVar("_T")
 _LARGEST = 2**62
 
 Id = Annotated[str, PlainValidator(as_id, json_schema_input_type=str)]
@@ -62,9 +60,3 @@ async def _choice(
 
 
 ByPriority = Annotated[PriorityChoice, Depends(_choice)]
-
-
-def paged(items: Sequence[_T], cursor: int | None, limit: int) -> tuple[Sequence[_T], int | None]:
-    """Return one page of a list that is in memory, and the cursor of the next."""
-    end = (cursor or 0) + limit
-    return items[cursor:end], end if end < len(items) else None

@@ -5,7 +5,8 @@ import logging
 from fastapi import APIRouter, Request, Response
 
 from agent.errors import SituateError
-from situate.web.backend import answer, backend_of
+from situate.web.answers import Json
+from situate.web.backend import backend_of
 from streams.metrics import CONTENT_TYPE
 from streams.runtime.duties import Timers
 
@@ -19,8 +20,8 @@ router = APIRouter(tags=["monitoring"])
 async def health(request: Request) -> Response:
     """200 while the process and its background threads live. If not, restart it."""
     if backend_of(request).service.runtime.alive():
-        return answer({"ok": True})
-    return answer({"ok": False, "detail": "a background thread has died"}, 503)
+        return Json({"ok": True})
+    return Json({"ok": False, "detail": "a background thread has died"}, 503)
 
 
 @router.get("/readyz")
@@ -34,8 +35,8 @@ def readiness(request: Request) -> Response:
             backend.processor.commit([])
     except SituateError as error:
         log.warning("%s", error)
-        return answer({"ok": False, "detail": "the store cannot be written to"}, 503)
-    return answer({"ok": True})
+        return Json({"ok": False, "detail": "the store cannot be written to"}, 503)
+    return Json({"ok": True})
 
 
 @router.get("/metrics", response_class=Response)

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, NamedTuple
 
 from agent.decisions import Decision
 from agent.explaining.explanation import Explanation
 from agent.modes.timeline import Span
+from agent.plain import Flat, Hidden, Renamed, Spread
 from store.audit.auditor import Auditor
 from store.audit.checkpoints import Checkpoint
 from store.audit.checks.part import (
@@ -19,15 +20,37 @@ from store.audit.checks.part import (
 )
 from store.audit.damage import Findings
 from store.audit.history import Act, answer_history, change_history, change_then, ruling_history
-from store.ledger.entries import read_entries
+from store.ledger.entries import Entry, read_entries
 
 
 @dataclass(frozen=True)
 class Inspection:
-    explanation: Explanation
-    fit: int | None
-    change: Span | None  # As it stood when the decision was made.
-    history: list[Act]  # Of its mode change, its rulings and its incident's answers, up to now.
+    explanation: Flat[Explanation]
+    fit: Hidden[int | None]
+    change: Hidden[Span | None]  # As it stood when the decision was made.
+    history: list[Act]
+    """Of its mode change, its rulings and its incident's answers, up to now."""
+    problems: list[str]
+    """What is broken among the rows behind this."""
+
+
+class CaseGroup(NamedTuple):
+    """Cases with the same words, mode and label, shown by the one that weighed most."""
+
+    case: Annotated[Entry, Spread("id", "time", "text", "mode", "label")]
+    entry: int
+    group: int
+    cases: Annotated[int, Renamed("count")]
+    contribution: float
+
+
+class CaseGroups(NamedTuple):
+    items: list[CaseGroup]
+    next: int | None
+    rest: float
+    """The contribution of the cases on later pages."""
+    rest_count: int
+    problems: list[str]
 
 
 def inspect_decision(
@@ -64,7 +87,7 @@ def inspect_decision(
         change = change_then(connection, decision, explanation.policy.default_mode)
         if decision.change and change is None:
             found.add([f"mode change {decision.change!r} is missing from the ledger"])
-        return Inspection(explanation, stored.fit, change, sorted(history))
+        return Inspection(explanation, stored.fit, change, sorted(history), found.problems)
 
 
 def weigh_cases(
@@ -76,12 +99,12 @@ def weigh_cases(
     group: int | None,
     start: int,
     limit: int,
-) -> dict[str, Any]:
+) -> CaseGroups:
     """Return a page of the groups of equal cases that had a say, or of one group's cases."""
     with auditor.store.read() as connection:
         stored = auditor.find(incident, revision)
         if (groups := auditor.groups(stored)) is None:
-            return {"items": [], "next": None, "rest": 0.0, "rest_count": 0}
+            return CaseGroups([], None, 0.0, 0, found.problems)
         end = start + limit
         if group is None:
             parts = [(n, groups.members(n)) for n in range(start, min(end, len(groups)))]
@@ -94,13 +117,10 @@ def weigh_cases(
         found.add(place_problems(connection, strongest, _then(stored.decision)))
         entries = read_entries(connection, strongest)
     items = [
-        {name: getattr(entries[place], name) for name in ("id", "time", "text", "mode", "label")}
-        | {"entry": place, "group": number, "count": len(shares)}
-        | {"contribution": math.fsum(shares.values())}
+        CaseGroup(entries[place], place, number, len(shares), math.fsum(shares.values()))
         for place, (number, shares) in zip(strongest, parts, strict=True)
     ]
-    onward = end if rest else None
-    return {"items": items, "next": onward, "rest": math.fsum(rest), "rest_count": len(rest)}
+    return CaseGroups(items, end if rest else None, math.fsum(rest), len(rest), found.problems)
 
 
 def _then(decision: Decision) -> Checkpoint:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from agent.plain import shown_as
 from agent.progress import Progress, no_progress
 from store.audit.auditor import Auditor
 from store.audit.checkpoints import Checkpoint
@@ -15,7 +16,7 @@ from store.audit.checks.stubs import stub_problems
 from store.audit.checks.timeline import timeline_problems
 from store.db.database import Store
 from store.db.head import Head
-from store.ledger.erasures import Pruning, prunings, redactions_from
+from store.ledger.erasures import Erasure, Pruning, prunings, redactions_from
 
 _MOST_PROBLEMS = 200
 
@@ -34,11 +35,9 @@ class Verification:
     """If decisions were recomputed, how many could not be for want of words that were erased."""
 
     @property
+    @shown_as("ok")
     def ok(self) -> bool:
         return not self.problems
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"ok": self.ok} | vars(self)
 
     def add(self, problems: Iterable[str]) -> None:
         for problem in problems:
@@ -61,7 +60,9 @@ def verify(
         found = Verification(
             head.size, head.root, head.incidents, head.decisions, str(Checkpoint.of(head))
         )
-        found.redactions = [one.to_dict() for one in redactions_from(connection)]
+        said = {*Erasure.model_fields, "named"}
+        redactions = redactions_from(connection)
+        found.redactions = [one.model_dump(mode="json", include=said) for one in redactions]
         found.archives = _archives(prunings(connection))
         found.incidents -= sum(one["dropped"].get("incidents", 0) for one in found.archives)
         found.decisions -= sum(one["dropped"].get("decisions", 0) for one in found.archives)

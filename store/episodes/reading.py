@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
-from agent.canonical import show_time
-from agent.episodes.episode import DAY, Episode, Held, News, Rank, acknowledgement
+from agent.episodes.episode import DAY, Episode, News, Rank, Taken, acknowledgement
 from agent.messages.message import Item
-from agent.naming import name_parts
+from agent.plain import Spread, shown_as
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from store.db.priorities import at_levels, chosen_order, urgency_of
 from store.db.schema import episodes, kinds, ledger, news, notes
@@ -21,30 +20,36 @@ _e, _n = episodes.c, notes.c
 _NEWEST_NOTE = (_n.time.desc(), _n.entry.desc())
 
 
-class Shown(NamedTuple):
+EPISODE = Spread(
+    *("kind", "asset", "key", "text", "priority", "action", "mode", "incident"),
+    *("since", "last_raised", "ended", "expected", "worse", "never_quiet"),
+    episode="number",
+    count="raises",
+    open="is_open",
+)
+"""The keys that every list of episodes has."""
+
+
+class LastNote(NamedTuple):
+    note: Annotated[StoredNote, Spread("text", "by", "time")]
+
+
+class ShownEpisode(NamedTuple):
     """An episode, with who has it and its kind's last note."""
 
-    episode: Episode
-    acknowledged: Held | None
+    episode: Annotated[Episode, EPISODE]
+    acknowledged: Taken | None
     last_note: StoredNote | None
     guidance: str | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        one, held, note, guidance = self
-        names = ("kind", "action", "mode", "incident", "expected", "seen", "worse")
-        return {name: getattr(one, name) for name in names} | {
-            **name_parts(one),
-            "episode": one.number,
-            "never_quiet": one.rank == Rank.NEVER_QUIET,
-            "since": show_time(one.since),
-            "last_raised": show_time(one.last_raised),
-            "ended": one.ended and show_time(one.ended),
-            "count": one.raises,
-            "open": one.open > 0,
-            "guidance": guidance,
-            "acknowledged": held and {"by": held.by, "time": show_time(held.time)},
-            "last_note": note and {"text": note.text, "by": note.by, "time": show_time(note.time)},
-        }
+    @shown_as("last_note")
+    def note_in_short(self) -> LastNote | None:
+        return LastNote(self.last_note) if self.last_note else None
+
+    @shown_as("seen")
+    def seen(self) -> str:
+        """For an `ack`."""
+        return self.episode.seen
 
 
 class History(NamedTuple):
@@ -54,7 +59,7 @@ class History(NamedTuple):
 
 def open_episodes(
     connection: Connection, now: datetime, scope: str = "", choice: PriorityChoice = ANY_PRIORITY
-) -> list[Shown]:
+) -> list[ShownEpisode]:
     """Return the episodes that are going on, and one-off alerts that are still outstanding.
 
     They come in the order of `worst_first`. What has turned quiet is left out.
@@ -82,7 +87,7 @@ def worst_first(now: datetime, choice: PriorityChoice) -> list[ColumnElement[Any
     return [*chosen_order(_e.priority, choice), *usual, _e.number]
 
 
-def episode(connection: Connection, number: int, now: datetime) -> Shown | None:
+def episode(connection: Connection, number: int, now: datetime) -> ShownEpisode | None:
     row = connection.execute(EPISODES.where(_e.number == number)).first()
     return with_notes(connection, [read_episode(row)], now)[0] if row else None
 
@@ -216,7 +221,10 @@ def _among_current(now: datetime) -> ColumnElement[bool]:
     return _e.number.in_(unended.union_all(one_offs))
 
 
-def with_notes(connection: Connection, found: list[Episode], now: datetime) -> list[Shown]:
+def with_notes(connection: Connection, found: list[Episode], now: datetime) -> list[ShownEpisode]:
     last = last_notes(connection, {one.kind for one in found})
     advice = guidance_for(connection, {one.kind for one in found})
-    return [Shown(e, acknowledgement(e, now), last.get(e.kind), advice.get(e.kind)) for e in found]
+    return [
+        ShownEpisode(e, acknowledgement(e, now), last.get(e.kind), advice.get(e.kind))
+        for e in found
+    ]

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import count, groupby
-from typing import Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, select, update
 
-from agent.canonical import show_time
 from agent.events import Clear, Retraction
+from agent.plain import Renamed
 from store.db.packing import as_json, from_json
 from store.db.schema import clears, import_rows, imports, incidents, ledger, seals, stamp
 from store.db.sql import add_to_rows, among, insert_new_rows
@@ -34,7 +34,7 @@ class Import(NamedTuple):
 
 
 class TakenBack(NamedTuple):
-    import_id: str
+    import_id: Annotated[str, Renamed("import")]
     time: datetime | None
     by: str | None
     reason: str | None
@@ -44,13 +44,10 @@ class TakenBack(NamedTuple):
         by, why = f" by {self.by}" if self.by else "", f": {self.reason}" if self.reason else ""
         return f"taken back{when}{by}{why}"
 
-    def to_dict(self) -> dict[str, Any]:
-        time = self.time and show_time(self.time)
-        return {"import": self.import_id, "time": time, "by": self.by, "reason": self.reason}
-
 
 class Listed(NamedTuple):
-    id: str
+    id: Annotated[str, Renamed("import")]
+    """What a `retract` event names."""
     files: list[str]
     by: str | None
     time: datetime
@@ -58,11 +55,6 @@ class Listed(NamedTuple):
     last: datetime
     alarms: int
     taken_back: TakenBack | None
-
-    def to_dict(self) -> dict[str, Any]:
-        times = {name: show_time(getattr(self, name)) for name in ("time", "first", "last")}
-        own = {"import": self.id, "files": self.files, "alarms": self.alarms, "by": self.by}
-        return own | times | {"taken_back": self.taken_back and self.taken_back.to_dict()}
 
 
 def runs_of(numbers: Iterable[int]) -> list[tuple[int, int]]:

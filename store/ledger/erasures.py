@@ -63,9 +63,6 @@ class Redaction(Erasure):
     incidents: dict[int, str]  # The fingerprint of each row as the redaction left it.
     cases: list[int]  # The places of the cases that lost their words, and so left every model.
 
-    def to_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include={*Erasure.model_fields, "named"})
-
 
 class Pruning(Erasure):
     """One transaction of a prune. All those of one prune name the same archive."""

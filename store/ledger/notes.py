@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection, exists, func, select
 
-from agent.canonical import show_time
 from agent.events import Acknowledgement
+from agent.plain import Hidden
 from agent.redaction import REDACTED
 from store.db.packing import as_json, from_json
 from store.db.schema import kinds, ledger, notes, stamp
@@ -41,12 +41,8 @@ class StoredNote(NamedTuple):
     about: str | None = None  # The words of the alarm or the fault.
     by: str | None = None
     guidance: bool = False
-    entry: int = 0
+    entry: Hidden[int] = 0
     key: str | None = None  # That of its kind. The ledger does not hold it.
-
-    def to_dict(self) -> dict[str, Any]:
-        shown = {name: value for name, value in self._asdict().items() if name != "entry"}
-        return shown | {"time": show_time(self.time)}
 
 
 def note_entry(note: StoredNote) -> Entry:

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
-from agent.episodes.episode import Episode, Rank
+from agent.episodes.episode import Episode, Rank, Taken
+from agent.plain import Flat
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from store.db.priorities import at_levels
 from store.db.schema import episode_members, episodes
 from store.db.sql import among, within
-from store.episodes.reading import is_held, is_listed, with_notes, worst_first
+from store.episodes.reading import ShownEpisode, is_held, is_listed, with_notes, worst_first
 from store.episodes.tracking import EPISODES, read_episode
 from store.queries.browsing import ongoing_states
 
@@ -35,6 +36,20 @@ class Tally(NamedTuple):
     unacknowledged: int
 
 
+class Described(NamedTuple):
+    """An episode, with what a screen needs in order to show it and to act on it."""
+
+    shown: Flat[ShownEpisode]
+    taken: Taken | None
+    """The same as `acknowledged`, but kept once it has lapsed."""
+    ongoing: bool
+    """False for a one-off report, which no clear will follow."""
+    listed: bool
+    """Whether it is among the open alarms."""
+    latest: bool
+    """If not, an `ack` must name its `incident`, not its `kind`."""
+
+
 def tally(connection: Connection, now: datetime, wanted: Wanted | None = None) -> Tally:
     wanted, alert = wanted or Wanted(), _e.rank >= int(Rank.ALERT)
     parts = (true(), alert, ~alert, ~is_held(now))
@@ -48,21 +63,15 @@ def listed(connection: Connection, now: datetime, wanted: Wanted) -> list[Episod
     return list(map(read_episode, rows))
 
 
-def described(
-    connection: Connection, found: Sequence[Episode], now: datetime
-) -> list[dict[str, Any]]:
-    """Return each episode with what a screen needs in order to show it and to act on it."""
+def described(connection: Connection, found: Sequence[Episode], now: datetime) -> list[Described]:
     query = select(_e.number, is_listed(now), _e.latest)
     rows = connection.execute(query.where(among(_e.number, [one.number for one in found])))
-    places = {number: {"listed": bool(listed), "latest": latest} for number, listed, latest in rows}
+    places = {number: (bool(listed), latest) for number, listed, latest in rows}
     ongoing = {state.id for state in ongoing_states(connection, [one.incident for one in found])}
-    items = []
-    for shown in with_notes(connection, list(found), now):
-        one = shown.episode
-        taken = one.acknowledged_at and {"by": one.acknowledged_by, "time": one.acknowledged_at}
-        more = {"taken": taken, "ongoing": one.incident in ongoing}
-        items.append(shown.to_dict() | more | places[one.number])
-    return items
+    return [
+        Described(shown, one.taken, one.incident in ongoing, *places[one.number])
+        for one, shown in zip(found, with_notes(connection, list(found), now), strict=True)
+    ]
 
 
 def open_incidents(connection: Connection, episode: int, limit: int) -> list[str]:

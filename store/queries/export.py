@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from agent.canonical import show_time
+from agent.plain import plain
 from store.db.packing import from_json
 from store.db.schema import ledger
 from store.episodes.diagnoses import recorded_diagnoses
@@ -52,7 +53,7 @@ def exported_rulings(connection: Connection, *, ended: bool) -> Iterator[dict[st
         if ended or not rulebook.is_withdrawn(ruling.id):
             keys = [*_RULING_KEYS, *(("label", "mode") if ruling.label else ())]
             keys += ["ranges"] if ruling.ranges else []  # Only stated ones, since they are exact.
-            event = {key: value for key, value in ruling.to_dict().items() if key in keys and value}
+            event = {key: value for key, value in plain(ruling).items() if key in keys and value}
             yield {"type": "ruling" if ruling.label else "shelve"} | event
 
 

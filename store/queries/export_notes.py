@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 from agent.canonical import show_time
 from agent.kinds import kind_of
 from agent.naming import name_parts
+from agent.plain import plain
 from store.db.packing import from_json
 from store.db.schema import ledger, notes
 from store.ledger.notes import NOTES, read_note
@@ -19,7 +20,7 @@ _l = ledger.c
 def exported_notes(connection: Connection, *, as_events: bool) -> Iterator[dict[str, Any]]:
     """An event names one subject, and that is never an incident, which another store may lack."""
     for note in map(read_note, connection.execute(NOTES.order_by(notes.c.entry))):
-        shown = note.to_dict()
+        shown = plain(note)
         if as_events:
             own_words = note.asset and note.about and kind_of(note.asset, None, note.about)
             del (

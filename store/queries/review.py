@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, exists, literal_column, select
 
 from agent.canonical import digest
 from agent.decisions import Decision
+from agent.plain import shown_as
 from store.db.head import Head
 from store.db.packing import from_json
 from store.db.schema import decisions, ledger, seals
@@ -59,12 +60,10 @@ class Answered(NamedTuple):
     answers: list[GivenAnswer]
 
     @property
+    @shown_as("seen")
     def seen(self) -> str:
+        """For a label of this incident."""
         return digest([self.decision.id, [answer.seen for answer in self.answers]])[:20]
-
-    def to_dict(self) -> dict[str, Any]:
-        answers = [answer._asdict() for answer in self.answers]
-        return {"decision": self.decision.to_dict(), "answers": answers}
 
 
 def least_certain(connection: Connection, limit: int, *more: ColumnElement[bool]) -> list[int]:

@@ -3,10 +3,11 @@
 import logging
 import threading
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
+from agent.plain import Flat
 from agent.scopes import covering
 from agent.search.index import Closeness
 from agent.search.query import MAX_PHRASE_CHARACTERS, Method
@@ -38,12 +39,9 @@ class Alarm(Protocol):
 
 
 class SuggestedNote(NamedTuple):
-    note: StoredNote
+    note: Flat[StoredNote]
     similar: bool
     """True if it was written about another alarm. Show its `about` and `asset` with it then."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return self.note.to_dict() | {"similar": self.similar}
 
 
 class SimilarNotes:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from hashlib import file_digest
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
@@ -19,10 +19,10 @@ import orjson
 from pydantic import BaseModel
 from sqlalchemy import Connection, Table, func, select
 
-from agent.canonical import show_time
 from agent.encoding.embeddings import ModelSpec
 from agent.encoding.hypervectors import Ints
 from agent.errors import SituateError
+from agent.plain import Hidden, Spread
 from agent.progress import Progress, no_progress
 from store.audit.bundles.rows import MOST_LINE_BYTES, UNREADABLE, load_rows, write_rows
 from store.audit.checkpoints import Checkpoint
@@ -63,20 +63,21 @@ class Manifest(BaseModel):
         )
 
 
+_OF_ITS_ROWS = Spread(
+    *("ok", "size", "root", "incidents", "decisions"),
+    *("checkpoint", "problems", "redacted_decisions"),
+)
+
+
 @dataclass(frozen=True)
 class Archive:
     """An archive that has been unpacked into a temporary store."""
 
-    manifest: Manifest
+    manifest: Annotated[Manifest, Spread("before")]
     sha256: str
-    last_seal: int  # The last under which it holds a whole row.
-    store: Store
-    found: Verification
-
-    def to_dict(self) -> dict[str, Any]:
-        shown = self.found.to_dict()
-        del shown["redactions"], shown["archives"]
-        return shown | {"before": show_time(self.manifest.before), "sha256": self.sha256}
+    last_seal: Hidden[int]  # The last under which it holds a whole row.
+    store: Hidden[Store]
+    found: Annotated[Verification, _OF_ITS_ROWS]
 
 
 def write_archive(

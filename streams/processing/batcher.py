@@ -6,11 +6,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from agent.decisions import Decision
 from agent.errors import SituateError
 from agent.events import Clear, Incident
+from agent.plain import IfAny, Renamed
 from store.db.database import StoreUnavailable
 from streams.outcome import Notice, Outcome, Reject, Result
 from streams.records import Record
@@ -28,9 +29,9 @@ class Reply(NamedTuple):
     """One request's part of a committed batch."""
 
     decisions: list[Decision]
-    rejects: list[Reject]
-    notices: list[Notice]
-    results: Sequence[Result] = ()
+    rejects: Annotated[list[Reject], Renamed("rejected")]
+    notices: IfAny[list[Notice]]
+    results: IfAny[Sequence[Result]] = ()
 
 
 class _Request(NamedTuple):

@@ -13,12 +13,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Annotated
 
 from agent.canonical import digest
 from agent.decisions import Decision
 from agent.events import Amendment, Case, ModeChange, Retraction, Signal
 from agent.learning.step import MOST_CASES
+from agent.plain import Hidden, Public, Renamed, shown_as
 from agent.progress import Progress, no_progress
 from store.db.database import Store
 from store.delivery import leases
@@ -45,18 +46,18 @@ _STOPPED = (
 
 
 @dataclass(frozen=True)
-class Imported:
-    id: str | None
+class Imported(Public):
+    id: Annotated[str | None, Renamed("import")]
     """The id for `retract --import`, or None if bad records stopped the import."""
     added: int
     duplicates: int
-    rejects: list[Reject]
-    revisions: Sequence[Decision] = ()
+    rejects: Hidden[list[Reject]]
+    revisions: Hidden[Sequence[Decision]] = ()
     """The revisions that mode changes among the records caused."""
 
-    def to_dict(self) -> dict[str, Any]:
-        counts = {"added": self.added, "duplicates": self.duplicates}
-        return {"import": self.id, **counts, "rejected": len(self.rejects)}
+    @shown_as("rejected")
+    def rejected(self) -> int:
+        return len(self.rejects)
 
 
 class _Refused(Exception):

@@ -19,7 +19,7 @@ from agent.modes.outlook import Outlook, change_of, outlook, scope_state, what_c
 from agent.modes.timeline import Timeline, TimelineEvent
 from agent.rulings.defects import RecordedDefect
 from store.episodes.diagnoses import diagnoses_of, diagnosis_state, recogniser_as_of
-from store.episodes.reading import Shown, episode
+from store.episodes.reading import ShownEpisode, episode
 from store.episodes.upsets import find_upset
 from store.ledger import cases
 from store.queries.review import Answered, answered
@@ -35,7 +35,7 @@ class State(NamedTuple):
     """The value that an event's `seen` must have."""
     summary: str
     """What to tell an author who saw something else."""
-    shown: Answered | Outlook | Shown | None = None
+    shown: Answered | Outlook | ShownEpisode | None = None
 
 
 def state_of(batch: Batch, event: Submitted, earlier: Timeline) -> State:

@@ -6,7 +6,6 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from agent.canonical import show_time
 from agent.encoding.hypervectors import Fact
 from agent.explaining.attribution import BASELINE
 from agent.explaining.explanation import CaseShare, Explanation
@@ -26,7 +25,6 @@ from situate.cli.output import (
 from situate.settings import Settings
 from store.audit.auditor import Auditor
 from store.audit.damage import Damaged, Findings
-from store.audit.history import Act
 from store.audit.inspection import Inspection, inspect_decision
 from store.db.database import Store
 
@@ -75,9 +73,7 @@ def explain(
                 Auditor(store), found, incident, revision, top, each_way=not as_json
             )
             if as_json:
-                history = [_shown(act) for act in seen.history]
-                more = {"history": history, "problems": found.problems}
-                print_json(seen.explanation.to_dict() | more)
+                print_json(seen)
             else:
                 _print_problems(console, found.problems)
                 print_explanation(console, seen.explanation)
@@ -90,11 +86,6 @@ def explain(
         raise SystemExit(1) from None
     if found.problems:
         raise SystemExit(1)
-
-
-def _shown(act: Act) -> dict[str, object]:
-    times = {"time": act.time and show_time(act.time), "until": act.until and show_time(act.until)}
-    return act._asdict() | times
 
 
 def _print_problems(console: Console, problems: Sequence[str]) -> None:

@@ -79,7 +79,7 @@ def search(
     if results.note:
         tell(results.note)
     if as_json:
-        print_json(*(hit.to_dict() for hit in results.hits))
+        print_json(*results.hits)
     else:
         for hit in results.hits:
             _print_hit(hit)

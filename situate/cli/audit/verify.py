@@ -30,7 +30,7 @@ def verify(
     with Store.open(settings.db, create=False) as store, progress_bars() as progress:
         found = verify_store(store, checkpoint, decisions=decisions, progress=progress)
     if as_json:
-        print_json(found.to_dict())
+        print_json(found)
     elif found.ok:
         _print_intact(found, checkpoint, decisions)
     for problem in found.problems:

@@ -31,7 +31,7 @@ def verify(file: Path, checkpoint: Checkpoint | None, decisions: bool, as_json: 
     ):
         found = opened.found
     if as_json:
-        print_json(opened.to_dict())
+        print_json(opened)
     elif found.ok:
         held = f"{counted(found.incidents, 'incident')} and {counted(found.decisions, 'decision')}"
         click.echo(f"Intact: {held} from before {short_time(opened.manifest.before)}.")
@@ -53,7 +53,7 @@ def explain(file: Path, incident: str, revision: int | None, as_json: bool) -> N
         _exit_if_broken(opened)
         explanation = Auditor(opened.store).explain(incident, revision, each_way=not as_json)
     if as_json:
-        print_json(explanation.to_dict())
+        print_json(explanation)
     else:
         print_explanation(plain_console(), explanation)
     if not (explanation.reproduced or explanation.redacted):

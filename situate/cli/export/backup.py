@@ -28,7 +28,7 @@ def backup(file: Path, as_json: bool, settings: Settings) -> None:
 
 def report_copy(found: Verification, what: str, as_json: bool) -> None:
     if as_json:
-        print_json(found.to_dict())
+        print_json(found)
     else:
         click.echo(
             f"{what}: a ledger of size {found.size:,}, {counted(found.decisions, 'decision')}."

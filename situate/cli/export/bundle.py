@@ -48,7 +48,7 @@ def create(
     with Store.open(settings.db, create=False) as store, NewFile(file, settings).draft() as draft:
         decision = write_bundle(store, incident, revision, draft)
     if as_json:
-        print_json(decision.to_dict())
+        print_json(decision)
     else:
         ledger = f"the ledger's first {decision.ledger_size:,} entries, with their text"
         click.echo(printable(f"Wrote {file}: decision {decision.id} and {ledger}."))
@@ -62,7 +62,7 @@ def verify(file: Path, checkpoint: Checkpoint | None, as_json: bool) -> None:
     """Check a bundle's hashes, then recompute and explain its decision. Needs no store."""
     found = verify_bundle(file, checkpoint, each_way=not as_json)
     if as_json:
-        print_json(found.to_dict())
+        print_json(found)
     elif found.explanation and not found.problems:
         print_explanation(plain_console(), found.explanation)
         size = found.explanation.decision.ledger_size

@@ -23,7 +23,7 @@ def imports(as_json: bool, settings: Settings) -> None:
         tell("No history has been imported. `situate run FILE` imports a log.")
     for one in found:
         if as_json:
-            print_json(one.to_dict())
+            print_json(one)
             continue
         more = len(one.files) - _FILES_SHOWN
         files = ", ".join(one.files[:_FILES_SHOWN]) + f" and {more:,} more" * (more > 0)

@@ -8,7 +8,8 @@ import click
 from agent.events import ModeChange
 from agent.modes.outlook import Outlook
 from agent.modes.timeline import Span, Timeline, TimelineEvent
-from situate.cli.judge.mode_show import describe_span, scope_name, span_as_dict
+from agent.plain import plain
+from situate.cli.judge.mode_show import describe_span, scope_name
 from situate.cli.output import print_decisions, print_json, printable, short_time, tell
 from streams.outcome import Outcome
 
@@ -19,9 +20,8 @@ def report(timeline: Timeline, event: TimelineEvent, outcome: Outcome, as_json: 
     id = event.id if isinstance(event, ModeChange) else str(event.change)
     span = timeline.span(id)
     if as_json:
-        revisions = [decision.to_dict() for decision in outcome.made]
         summary = _summary(timeline, span) if span else {"id": id}
-        print_json(summary | {"outlook": outlook.to_dict(), "revisions": revisions})
+        print_json(summary | {"outlook": outlook, "revisions": outcome.made})
     else:
         told = f"{id}: {describe_span(timeline, span)}." if span else f"{id} is withdrawn."
         for line in (told, *_ahead(outlook)):
@@ -47,4 +47,4 @@ def _ahead(outlook: Outlook) -> Iterator[str]:
 def _summary(timeline: Timeline, span: Span) -> dict[str, Any]:
     follows = span.until and timeline.mode(span.change.scope, span.until)
     deeper = [{"scope": own.scope, "mode": own.mode} for own, _ in timeline.deeper(span)]
-    return span_as_dict(span) | {"follows": follows, "deeper": deeper}
+    return {**plain(span), "follows": follows, "deeper": deeper}

@@ -27,7 +27,7 @@ def signals(as_json: bool, settings: Settings) -> None:
     with open_processor(settings, create=False) as processor:
         views = signal_views(processor)
     if as_json:
-        print_json(*[view.to_dict() for view in views])
+        print_json(*views)
         return
     if not views:
         click.echo("There are no mode rules. docs/guides/signals.md says how to add one.")

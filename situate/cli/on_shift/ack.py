@@ -2,7 +2,7 @@ from uuid import uuid4
 
 import click
 
-from agent.episodes.episode import Held
+from agent.episodes.episode import Taken
 from agent.events import parse_event
 from situate.app.history import alarm_named
 from situate.cli.on_shift.lines import TEXT_WIDTH
@@ -12,7 +12,7 @@ from situate.cli.submit import by_option
 from situate.cli.teach.new_rulings import take_all
 from situate.settings import Settings
 from situate.wiring import open_processor
-from store.episodes.reading import Shown, open_episodes
+from store.episodes.reading import ShownEpisode, open_episodes
 from streams.records import event_record
 
 
@@ -47,15 +47,15 @@ def ack(
         outcome = take_all(processor, [event_record(event, "command line") for event in events])
     holders = {one.episode.number: one.acknowledged for one in before}
     for shown in (result.shown for result in outcome.results):
-        assert isinstance(shown, Shown)
+        assert isinstance(shown, ShownEpisode)
         if as_json:
-            print_json(shown.to_dict())
+            print_json(shown)
         else:
             state = _state(shown, holders.get(shown.episode.number))
             click.echo(f"{alarm_name(shown.episode, TEXT_WIDTH)}: {state}.")
 
 
-def _state(shown: Shown, before: Held | None) -> str:
+def _state(shown: ShownEpisode, before: Taken | None) -> str:
     if held := shown.acknowledged:
         other = before and before.by != held.by and f", in place of {before.by or 'someone'}"
         return printable(f"{held.by or 'someone'} has it{other or ''}")

@@ -31,7 +31,7 @@ def alarms(
         late = choice.applied(overdue(processor, asset or ""), lambda one: one.decision.priority)
     found = [one for one in found if not (unacknowledged and one.shown.acknowledged)]
     if as_json:
-        print_json(*(one.to_dict() for one in found))
+        print_json(*found)
     elif found:
         click.echo("\n".join(line for one in found for line in alarm_lines(one, now)))
     elif not late:

@@ -39,7 +39,7 @@ def handover(
         similar = SimilarNotes(open_search(processor.store, settings))
         found = view.handover(processor, start, asset or "", choice=choice, similar=similar)
     if as_json:
-        print_json(found.to_dict())
+        print_json(found)
     else:
         click.echo("\n".join(_lines(found)))
 

@@ -3,13 +3,12 @@ from collections.abc import Iterator
 import click
 
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
-from situate.app.history import MOST_ITEMS, Past, as_dict, history_of, subject_named
+from situate.app.history import MOST_ITEMS, LoneNote, Past, history_of, subject_named
 from situate.cli.on_shift.lines import INDENT, headline, length, note_line, note_text, raises
 from situate.cli.options import json_option, priority_options, store_options
 from situate.cli.output import print_json, printable, tell
 from situate.settings import Settings
 from store.db.database import Store
-from store.ledger.notes import StoredNote
 
 
 @click.command()
@@ -29,7 +28,7 @@ def history(
     with Store.open(settings.db, create=False) as store, store.read() as connection:
         items, has_more = history_of(connection, subject_named(connection, name), limit, choice)
     if as_json:
-        print_json(*map(as_dict, items))
+        print_json(*items)
     elif items:
         click.echo("\n".join(line for item in items for line in _lines(item)))
     elif choice != ANY_PRIORITY:
@@ -42,9 +41,9 @@ def history(
         )
 
 
-def _lines(item: Past | StoredNote) -> Iterator[str]:
-    if isinstance(item, StoredNote):
-        yield f"{'NOTE':6}  {note_line(item)}"
+def _lines(item: Past | LoneNote) -> Iterator[str]:
+    if isinstance(item, LoneNote):
+        yield f"{'NOTE':6}  {note_line(item.note)}"
         return
     episode = item.episode
     yield headline(episode)

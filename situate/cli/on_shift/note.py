@@ -40,6 +40,6 @@ def note(
         with processor.store.read() as connection:
             recorded = recorded_notes(connection, [event.id])[event.id]
     if as_json:
-        print_json(recorded.to_dict())
+        print_json(recorded)
     else:
         click.echo(f"Noted as {recorded.id}. {note_line(recorded)}")

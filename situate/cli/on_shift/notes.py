@@ -73,9 +73,7 @@ def _show_first(good: Sequence[Record], rejected: int, as_json: bool) -> None:
     events = [one.event for one in good[:_NOTES_SHOWN] if isinstance(one.event, WorkNote)]
     first = [StoredNote(**event.model_dump(include=set(StoredNote._fields))) for event in events]
     if as_json:
-        print_json(
-            {"notes": len(good), "rejected": rejected, "first": [n.to_dict() for n in first]}
-        )
+        print_json({"notes": len(good), "rejected": rejected, "first": first})
     else:
         click.echo("\n".join(map(note_line, first)))
     tell(f"Dry run: read {counted(len(good), 'note')}, and stored nothing.")

@@ -8,7 +8,7 @@ from rich.table import Table
 
 from agent.naming import AlarmName, name_parts
 from situate.app.health import find_troubles
-from situate.app.outlook import Outlook, mislabelled, outlooks
+from situate.app.outlook import Mislabelled, Outlook, mislabelled, outlooks
 from situate.app.readiness import readiness, with_outlook
 from situate.app.source_health import source_troubles, source_views
 from situate.cli.judge.sources import about_source
@@ -154,15 +154,14 @@ def _can_go_quiet(mode: dict[str, Any]) -> str:
     return f"yes{', unproven' if mode['state'] == 'too_few' else ''}{share}"
 
 
-def _show_mislabelled(cases: list[dict[str, Any]]) -> None:
+def _show_mislabelled(cases: list[Mislabelled]) -> None:
     if cases:
         click.echo("\nThese cases look mislabelled. Check each, and retract it only if it is:")
-    for case in cases[:_MISLABELLED]:
-        cost = f"; keeps {case['silence_cost']} of {case['of']} from going quiet"
-        about = (
-            f"[{case['mode']}] {clipped(case['text'], 60)}: {case['label']}, but looks like "
-            f"{case['looks_like']}{cost if case['silence_cost'] else ''}"
+    for case, looks_like, silence_cost, tried in cases[:_MISLABELLED]:
+        cost = f"; keeps {silence_cost} of {tried} from going quiet" if silence_cost else ""
+        about = f"[{case.mode}] {clipped(str(case.text), 60)}: {case.label}, but looks like"
+        click.echo(
+            printable(f"  situate retract {shlex.quote(case.id)}  # {about} {looks_like}{cost}")
         )
-        click.echo(printable(f"  situate retract {shlex.quote(case['id'])}  # {about}"))
     if len(cases) > _MISLABELLED:
         click.echo(f"  ... and {len(cases) - _MISLABELLED} more, which --json lists.")

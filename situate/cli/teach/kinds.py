@@ -80,7 +80,7 @@ def kinds(
             limit=most,
         )
     if as_json:
-        print_json(*(one.to_dict() for one in listing.kinds))
+        print_json(*listing.kinds)
     elif listing.kinds:
         click.echo("\n".join(_lines(listing)))
     if not listing.kinds:

@@ -54,7 +54,7 @@ def learn(
     if len(imported.rejects) > _REJECTS_SHOWN:
         tell(f"... and {len(imported.rejects) - _REJECTS_SHOWN:,} more.")
     if as_json:
-        print_json(imported.to_dict())
+        print_json(imported)
     if imported.id is None:
         tell("Error: nothing was learned. Correct those rows, or pass --skip-bad for the rest.")
         raise SystemExit(2)

@@ -5,9 +5,10 @@ import click
 
 from agent.errors import SituateError
 from agent.events import parse_event
-from agent.naming import name_parts
 from agent.rulings.rulebook import EVERY_MODE, RecordedRuling
-from agent.rulings.standing import ruling_state, still_applying
+from agent.rulings.standing import still_applying
+from agent.scopes import covers
+from situate.app import rulings
 from situate.cli.options import json_option, model_options, read_name, read_scope, read_time
 from situate.cli.output import (
     alarm_name,
@@ -32,7 +33,7 @@ from situate.cli.teach.ruling_report import describe_limits, describe_ruling, re
 from situate.cli.teach.ruling_sheet import SheetReader
 from situate.settings import Settings
 from situate.wiring import open_processor
-from store.queries.kinds import KindCount, kind_counts
+from store.queries.kinds import KindCount
 from streams.records import event_record
 from streams.sources.files.roles.mapping import checked_mapping
 
@@ -97,24 +98,17 @@ def list_rulings(
 ) -> None:
     """List the rulings and shelvings that are in force or planned, oldest first."""
     with open_processor(settings, create=False) as processor:
-        rulebook, now = processor.rulebook(), processor.now()
-        with processor.store.read() as connection:
-            counts = kind_counts(connection, asset, {one.kind for one in rulebook.recorded()})
-    kinds = {one.kind: one for one in counts}
-    listed = [
-        (one, state)
-        for one in rulebook.recorded()
-        if ((state := ruling_state(rulebook, one, now)) in ("in_force", "planned") or every)
-        and (mode is None or one.mode in (mode, EVERY_MODE))
-        and (not asset or one.kind in kinds)
-    ]
-    for one, state in listed:
-        kind = kinds.get(one.kind)
-        if as_json:
-            about = name_parts(kind)
-            print_json(one.to_dict() | {"state": state} | about)
-        else:
-            click.echo(_lines(one, state, kind))
+        listed = [
+            one
+            for one in rulings.list_rulings(processor)
+            if (every or one.state in ("in_force", "planned"))
+            and (mode is None or one.ruling.mode in (mode, EVERY_MODE))
+            and covers(asset, one.alarm.asset if one.alarm else "")
+        ]
+    if as_json:
+        print_json(*listed)
+    elif listed:
+        click.echo("\n".join(_lines(one.ruling, one.state, one.alarm) for one in listed))
     if not listed:
         tell("No ruling matches. `situate kinds --unanswered` shows where to start.")
 
@@ -156,8 +150,7 @@ def end(ids: tuple[str, ...], as_json: bool, settings: Settings, **signed: str |
         )
         rulebook = processor.rulebook()
     if as_json:
-        revisions = [decision.to_dict() for decision in outcome.made]
-        print_json({"ended": [one.id for one in ending], "revisions": revisions})
+        print_json({"ended": [one.id for one in ending], "revisions": outcome.made})
     else:
         for one in ending:
             click.echo(printable(f"{one.id} ({describe_ruling(one)}) is ended."))

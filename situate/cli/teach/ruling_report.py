@@ -77,9 +77,8 @@ def report_made(
     saved = try_saving(processor, made) if dry_run else None
     if as_json:
         counts = {"unchanged": unchanged, "covers": covers, "alarms": alarms, "notes": notes}
-        revisions = [decision.to_dict() for decision in outcome.made]
         counts |= {"messages_saved": saved} if dry_run else {}
-        print_json({"rulings": [one.to_dict() for one in made], **counts, "revisions": revisions})
+        print_json({"rulings": made, **counts, "revisions": outcome.made})
     else:
         for ruling in made:
             name = alarm_name(kinds[ruling.kind]) if ruling.kind in kinds else ruling.kind

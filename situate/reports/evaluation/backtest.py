@@ -14,6 +14,7 @@ from agent.errors import SituateError
 from agent.events import Case, Event, Incident, Label
 from agent.model.blocks import Block
 from agent.modes.signal_rules import ModeRule
+from agent.plain import Spread, plain
 from agent.policy import Policy
 from agent.progress import Progress, no_progress
 from agent.reports import Question
@@ -131,9 +132,9 @@ def _wrong_labels(
     auditor: Auditor, pairs: list[tuple[Case, Decision]], quiet: Sequence[str]
 ) -> Figures:
     """List every miss, and explain the worst wrong labels: misses first, then the most sure."""
-    shown = ("incident", "time", "asset", "text", "mode", "label", "action", "confidence")
+    shown = Spread("incident", "time", "asset", "text", "mode", "label", "action", "confidence")
     wrong: list[Figures] = [
-        {name: made.to_dict()[name] for name in shown}
+        plain(shown.of(made))
         | {"truth": case.label, "missed": made.action == "quiet" and case.label not in quiet}
         for case, made in pairs
         if made.label not in (case.label, None)

@@ -1,15 +1,16 @@
 """Cases: listed, searched, and traced to the decisions that they shaped."""
 
-import time
-from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, NamedTuple
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Query
 
-from agent.search.query import HitType, parse_role
+from agent.plain import Flat, Spread
+from agent.search.query import Hit, HitType, Results, parse_role
 from agent.search.query import Query as SearchQuery
-from situate.web import audit_shapes, shapes
-from situate.web.backend import Backend, Reading, answer
+from situate.app import cases
+from situate.app.lists import Page
+from situate.web.answers import Json, Router
+from situate.web.backend import Reading
 from situate.web.parameters import (
     ByPriority,
     Cursor,
@@ -20,32 +21,26 @@ from situate.web.parameters import (
     OptionalNumber,
     Scope,
 )
-from situate.web.routes.audit import inclusion
-from situate.web.routes.decisions import numbered
-from store.audit.auditor import NotFound
-from store.audit.checks.part import case_problems, size_problems
+from store.audit.checks.part import case_problems
 from store.audit.damage import Findings, blaming_damage
-from store.audit.history import case_history
-from store.db.head import Head
-from store.db.packing import from_json
-from store.ledger.cases import case_state
-from store.ledger.entries import Entry, read_entries
 from store.queries.alarm_list import latest_episodes
 from store.queries.browsing import newest_cases
 
-router = APIRouter(tags=["cases"])
-
-_TRACING_SECONDS = 0.15
-_TRACED_AT_ONCE = 25
+router = Router(tags=["cases"])
 
 
-def _shown(case: Entry) -> dict[str, Any]:
-    details = from_json(case.details)
-    shown = {name: getattr(case, name) for name in ("id", "time", "asset", "text", "mode", "label")}
-    return shown | {"fields": details.get("fields", {}), "by": details.get("by")}
+class HitOnScreen(NamedTuple):
+    hit: Flat[Hit]
+    episode: int | None
+    """The latest of its kind."""
 
 
-@router.get("/cases", response_model=shapes.Page[shapes.Case])
+class Found(NamedTuple):
+    results: Annotated[Results, Spread("method", "note", "total")]
+    hits: list[HitOnScreen]
+
+
+@router.get("/cases")
 def list_cases(
     backend: Reading,
     asset: Scope = "",
@@ -55,7 +50,7 @@ def list_cases(
     until: Moment | None = None,
     cursor: Cursor = None,
     limit: Limit = 100,
-) -> Response:
+) -> Json[Page[cases.Case]]:
     """List the standing cases, the last learned first."""
     with backend.store.read() as connection:
         found = newest_cases(
@@ -69,61 +64,29 @@ def list_cases(
         )
     places = list(found)[:limit]
     onward = places[-1] if len(found) > limit else None
-    return answer({"items": [_shown(found[place]) for place in places], "next": onward})
+    return Json(Page([cases.Case(found[place]) for place in places], onward))
 
 
-@router.get("/case", response_model=audit_shapes.CaseVersion)
-def read_case(backend: Reading, id: Id, entry: OptionalNumber = None) -> Response:
+@router.get("/case")
+def read_case(backend: Reading, id: Id, entry: OptionalNumber = None) -> Json[cases.CaseVersion]:
     """A case's latest version, or the one at ledger place `entry`, with its proof and history."""
     with Findings() as found, backend.store.read() as connection:
-        found.add(case_problems(connection, id))
-        history = case_history(connection, id)
-        places = [act.entry for act in history if act.kind == "case" and entry in (None, act.entry)]
-        if not places:
-            where = "" if entry is None else f" at ledger entry {entry}"
-            raise NotFound(f"there is no case {id!r}{where}")
-        head, place = Head.load(connection), places[-1]
-        found.add(size_problems(connection))
-        case = read_entries(connection, [place])[place]
-        more = {
-            "seen": case_state(case),
-            "standing": place == history[-1].entry,
-            "proof": inclusion(connection, place, head.size, head.root),
-            "history": [act._asdict() for act in history],
-            "problems": found.problems,
-        }
-        return answer(_shown(case) | more)
+        return Json(cases.show_case(connection, found, id, entry))
 
 
-@router.get("/case/decisions", response_model=shapes.Page[shapes.Shaped])
-def list_shaped(backend: Reading, id: Id, entry: Cursor = None, cursor: Cursor = None) -> Response:
+@router.get("/case/decisions")
+def list_shaped(
+    backend: Reading, id: Id, entry: Cursor = None, cursor: Cursor = None
+) -> Json[Page[cases.Shaped]]:
     """Decisions that had this case among the ten that shaped them most, newest first.
 
     Each decision is recomputed, so a page holds what a short time could find, and may be empty.
     """
     with blaming_damage(backend.store, case_problems, id):
-        return _trace(backend, id, entry, cursor)
+        return Json(cases.trace_case(backend.auditor, id, entry, cursor))
 
 
-def _trace(backend: Backend, id: str, entry: int | None, cursor: int | None) -> Response:
-    if (earliest := next(backend.auditor.shaped_by(id, entry=entry), None)) is None:
-        return answer({"items": [], "next": None})
-    with backend.store.read() as connection:
-        end = Head.load(connection).decisions + 1
-    first, before = earliest[0].number, end if cursor is None else min(cursor, end)
-    deadline, items = time.monotonic() + _TRACING_SECONDS, []
-    while before > first:
-        start = max(before - _TRACED_AT_ONCE, first)
-        onward = backend.auditor.shaped_by(id, after=start - 1, entry=entry)
-        run = list(islice(onward, before - start))  # Decisions are numbered without gaps.
-        items += [numbered(one) | {"contribution": share} for one, share in run[::-1] if share]
-        before = start
-        if time.monotonic() > deadline:
-            break
-    return answer({"items": items, "next": before if before > first else None})
-
-
-@router.get("/search", response_model=shapes.Results)
+@router.get("/search")
 def search_cases(
     backend: Reading,
     choice: ByPriority,
@@ -138,7 +101,7 @@ def search_cases(
     by_words: bool = False,
     types: Annotated[tuple[HitType, ...], Query(alias="type")] = ("case",),
     limit: Limit = 10,
-) -> Response:
+) -> Json[Found]:
     """Find cases, incidents or notes by meaning.
 
     `note` says why there are no hits, or why it went by words.
@@ -146,10 +109,8 @@ def search_cases(
     roles = tuple(map(parse_role, role))
     filters = (mode, label, asset or None, since, until)
     query = SearchQuery(q, roles, without, *filters, limit, by_words, types, choice)
-    results = backend.searcher.search(query, wait=False).to_dict()
+    results = backend.searcher.search(query, wait=False)
     with backend.store.read() as connection:
-        latest = latest_episodes(
-            connection, {hit["kind"] for hit in results["hits"] if hit["kind"]}
-        )
-    hits = [hit | {"episode": latest.get(hit["kind"])} for hit in results["hits"]]
-    return answer(results | {"hits": hits})
+        latest = latest_episodes(connection, filter(None, (hit.case.kind for hit in results.hits)))
+    hits = [HitOnScreen(hit, latest.get(hit.case.kind or "")) for hit in results.hits]
+    return Json(Found(results, hits))

@@ -5,16 +5,19 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, NamedTuple
 
-import orjson
-from fastapi import APIRouter, Depends, Header, Response
+from fastapi import Depends, Header, Query
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
 from agent.decisions import Action, Decision
-from situate.web import shapes
-from situate.web.backend import Backend, Reading, answer
+from agent.plain import Flat, to_json
+from situate.app.decisions import IncidentInFull, Numbered, show_incident
+from situate.app.held_quiet import Held
+from situate.app.lists import Items, Page, paged
+from situate.web.answers import Json, Router
+from situate.web.backend import Backend, Reading
 from situate.web.parameters import (
     ByPriority,
     Cursor,
@@ -25,17 +28,20 @@ from situate.web.parameters import (
     OptionalNumber,
     Priorities,
     Scope,
-    paged,
 )
-from store.audit.auditor import NotFound
 from store.audit.checks.part import incident_problems
 from store.audit.damage import blaming_damage
 from store.db.database import StoreUnavailable
-from store.journal.decisions import HISTORY_AGE, DecisionFilter, revisions_of
-from store.queries import review
-from store.queries.browsing import DecisionPage, decision_page, page_by_priority
+from store.journal.decisions import HISTORY_AGE, DecisionFilter
+from store.queries.browsing import (
+    DecisionPage,
+    OngoingState,
+    decision_page,
+    ongoing_states,
+    page_by_priority,
+)
 
-router = APIRouter(tags=["decisions"])
+router = Router(tags=["decisions"])
 
 _LOOK_EVERY = 0.2
 _HEARTBEAT = 4.0
@@ -69,8 +75,17 @@ async def _filter(
 Wanted = Annotated[DecisionFilter, Depends(_filter)]
 
 
-def numbered(decision: Decision) -> dict[str, Any]:
-    return decision.to_dict() | {"number": decision.number}
+class NumberedPage(NamedTuple):
+    page: Flat[Page[Numbered]]
+    latest: int
+    """The number of the store's newest decision."""
+
+
+class HeldPage(NamedTuple):
+    page: Flat[Page[Held]]
+    total: int
+    complete: bool
+    """False if there were too many open incidents to check."""
 
 
 def _page(
@@ -80,7 +95,7 @@ def _page(
         return decision_page(connection, wanted, cursor, limit, newest_first)
 
 
-@router.get("/decisions", response_model=shapes.DecisionPage)
+@router.get("/decisions")
 def list_decisions(
     backend: Reading,
     wanted: Wanted,
@@ -88,7 +103,7 @@ def list_decisions(
     order: Literal["newest", "oldest"] = "newest",
     cursor: Cursor = None,
     limit: Limit = 100,
-) -> Response:
+) -> Json[NumberedPage]:
     """List decisions. Any page may be short or empty: go on until `next` is null.
 
     With `sort`, only the newest 100,000 decisions are listed.
@@ -96,8 +111,7 @@ def list_decisions(
     read = page_by_priority if choice.urgent_first else decision_page
     with backend.store.read() as connection:
         page = read(connection, wanted, cursor, limit, order == "newest")
-    items = [numbered(decision) for decision in page.decisions]
-    return answer({"items": items, "next": page.cursor, "latest": page.latest})
+    return Json(NumberedPage(Page(page.decisions, page.cursor).map(Numbered), page.latest))
 
 
 @router.get(
@@ -136,33 +150,17 @@ async def _follow(backend: Backend, wanted: DecisionFilter, after: int) -> Async
 
 
 def _event(decision: Decision) -> bytes:
-    return b"id: %d\ndata: %b\n\n" % (decision.number, orjson.dumps(numbered(decision)))
+    return b"id: %d\ndata: %b\n\n" % (decision.number, to_json(Numbered(decision)))
 
 
-@router.get("/incident", response_model=shapes.Incident)
-def read_incident(backend: Reading, id: Id) -> Response:
+@router.get("/incident")
+def read_incident(backend: Reading, id: Id) -> Json[IncidentInFull]:
     """An incident's revisions, oldest first, and the labels that they were given."""
     with blaming_damage(backend.store, incident_problems, id) as connection:
-        if not (revisions := revisions_of(connection, [id]).get(id)):
-            raise NotFound(f"there is no incident {id!r}")
-        decisions = [stored.decision for stored in revisions]
-        given = review.answers(connection, [decision.number for decision in decisions])
-        return answer(
-            {
-                "id": id,
-                "fields": revisions[0].incident.fields,
-                "cleared_at": revisions[0].cleared,
-                "decisions": [decision.to_dict() for decision in decisions],
-                "answers": [
-                    {"revision": decision.revision} | given[decision.number]._asdict()
-                    for decision in decisions
-                    if decision.number in given
-                ],
-            }
-        )
+        return Json(show_incident(connection, id))
 
 
-@router.get("/held", response_model=shapes.HeldPage)
+@router.get("/held")
 def list_held(
     backend: Reading,
     choice: ByPriority,
@@ -170,18 +168,18 @@ def list_held(
     mode: Name | None = None,
     cursor: Cursor = None,
     limit: Limit = 100,
-) -> Response:
+) -> Json[HeldPage]:
     """Open incidents that are quiet now, but would not be once their mode or their ruling ends."""
     held, complete = backend.held_quiet.held(asset)
     held = [one for one in held if mode in (None, one.decision.mode)]
     held = choice.applied(held, lambda one: one.decision.priority)
-    shown, onward = paged(held, cursor, limit)
-    items = [
-        {
-            "decision": decision.to_dict(),
-            "until": until,
-            "then": {"mode": mode, "label": verdict.label, "action": verdict.action},
-        }
-        for decision, until, mode, verdict in shown
-    ]
-    return answer({"items": items, "next": onward, "total": len(held), "complete": complete})
+    return Json(HeldPage(paged(held, cursor, limit), len(held), complete))
+
+
+@router.get("/ongoing")
+def list_ongoing(
+    backend: Reading, id: Annotated[list[Id], Query(max_length=1_000)]
+) -> Json[Items[OngoingState]]:
+    """Whether each of these incidents is open. One that was never ongoing is left out."""
+    with backend.store.read() as connection:
+        return Json(Items(ongoing_states(connection, id)))

@@ -1,23 +1,20 @@
 """Defects. They are opened, changed and closed by events."""
 
-from fastapi import APIRouter
-from pydantic import BaseModel
-
 from situate.app import defects
+from situate.app.lists import Items
+from situate.web.answers import Json, Router
 from situate.web.backend import Reading
 from situate.web.parameters import Id, Scope
 
-router = APIRouter(tags=["defects"])
-
-
-class Defects(BaseModel):
-    items: list[defects.Defect]
+router = Router(tags=["defects"])
 
 
 @router.get("/defects")
-def list_defects(backend: Reading, asset: Scope = "", closed: bool = True) -> Defects:
+def list_defects(
+    backend: Reading, asset: Scope = "", closed: bool = True
+) -> Json[Items[defects.Defect]]:
     """Overdue defects, then the open ones by their dates, then the latest repairs."""
-    return Defects(items=defects.list_defects(backend.processor, asset, closed=closed))
+    return Json(Items(defects.list_defects(backend.processor, asset, closed=closed)))
 
 
 @router.get("/defect")

@@ -1,9 +1,9 @@
 """The alarm report of the store, as figures and as a page."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from anyio import from_thread
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
@@ -14,11 +14,12 @@ from agent.report import Figures
 from situate.app.layouts import Layouts
 from situate.reports.alarms.messages import Listener
 from situate.reports.alarms.page import render_page
-from situate.web.backend import Backend, Reading, answer
+from situate.web.answers import Json, Router
+from situate.web.backend import Backend, Reading
 from situate.web.console import REPORT_POLICY
 from situate.web.parameters import Scope, as_moment
 
-router = APIRouter(prefix="/report", tags=["report"])
+router = Router(prefix="/report", tags=["report"])
 
 _FIRST_LOOK = "Of many alarms, leave out messages and upsets, and say `unfinished`."
 _When = Annotated[str | None, Query(description="With no offset, it is in the report's own zone.")]
@@ -68,10 +69,10 @@ def _report(
 Report = Annotated[Figures, Depends(_figures)]
 
 
-@router.get("", response_model=dict[str, Any])
-def read_report(figures: Report) -> Response:
+@router.get("")
+def read_report(figures: Report) -> Json[Figures]:
     """What `situate report --json` prints."""
-    return answer(figures)
+    return Json(figures)
 
 
 @router.get("/page", response_class=HTMLResponse)

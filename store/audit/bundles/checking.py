@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 
 from agent.errors import SituateError
 from agent.explaining.explanation import Explanation
+from agent.plain import IfAny, shown_as
 from store.audit.auditor import Auditor
 from store.audit.bundles import upsets
 from store.audit.bundles.rows import MOST_LINE_BYTES, UNREADABLE, lines, load_rows
@@ -38,10 +39,13 @@ class BundleCheck:
     explanation: Explanation | None = None  # Set only if all of the bundle's hashes hold.
     upset: upsets.UpsetManifest | None = None
 
-    def to_dict(self) -> dict[str, Any]:
-        explanation = self.explanation and self.explanation.to_dict()
-        found = {"ok": not self.problems, "problems": self.problems, "explanation": explanation}
-        return found | ({"upset": self.upset.model_dump(exclude={"traces"})} if self.upset else {})
+    @shown_as("ok")
+    def ok(self) -> bool:
+        return not self.problems
+
+    @shown_as("upset")
+    def upset_in_short(self) -> IfAny[dict[str, Any] | None]:
+        return self.upset.model_dump(exclude={"traces"}) if self.upset else None
 
 
 def verify_bundle(

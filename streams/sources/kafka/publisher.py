@@ -2,7 +2,7 @@ import asyncio
 import functools
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import inf
 from typing import Any
 
@@ -12,6 +12,7 @@ from aiokafka.errors import KafkaError, MessageSizeTooLargeError, RecordListTooL
 from aiokafka.partitioner import murmur2
 
 from agent.decisions import Decision
+from agent.plain import to_json
 from store.db.database import Store
 from store.delivery.outbox import OutboxEntry, decided_live
 from streams.runtime.destination import Destination
@@ -31,10 +32,6 @@ Keyed = tuple[bytes, bytes]
 def key_hash(key: bytes) -> int:
     """Hash a key as Java's and kafka-python's producers do, so that topics can be joined."""
     return int(murmur2(key) & 0x7FFFFFFF)
-
-
-def _keyed(items: Iterable[dict[str, Any]], key: str) -> list[Keyed]:
-    return [(item[key].encode(), orjson.dumps(item)) for item in items]
 
 
 class _TooLarge(Exception):
@@ -97,8 +94,9 @@ class Publisher(Destination):
         self._rooms: dict[str, _Room] = defaultdict(_Room)
 
     def deliver(self, entries: Sequence[OutboxEntry]) -> None:
-        decisions = _keyed(map(Decision.to_dict, self._to_publish(entries)), "asset")
-        rejects = _keyed((reject for e in entries if e.live for reject in e.rejects), "source")
+        decisions = [(one.asset.encode(), to_json(one)) for one in self._to_publish(entries)]
+        unusable = (reject for entry in entries if entry.live for reject in entry.rejects)
+        rejects = [(reject["source"].encode(), to_json(reject)) for reject in unusable]
         while (decisions or rejects) and not self._try(decisions, rejects):
             pass
 

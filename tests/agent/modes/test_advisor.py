@@ -4,6 +4,7 @@ import pytest
 
 from agent.modes.advisor import Declared, Sighting, find_disagreements
 from agent.modes.resemblance import MIN_CASES
+from agent.plain import plain
 from benchmarks.advisor import resemblance_of
 from situate.demo.plant import EPOCH, Plant
 
@@ -35,7 +36,7 @@ def test_a_forgotten_shutdown_is_named_with_its_age():
     assert advice.message.endswith("; shutdown was set 9 days ago.")
     assert advice.since > EPOCH + 40 * HOUR
     assert "started" in advice.words
-    assert advice.to_dict()["declared_at"] == "2026-01-01T00:00:00Z"
+    assert plain(advice)["declared_at"] == "2026-01-01T00:00:00Z"
 
 
 @pytest.mark.parametrize("mode", ["routine", "shutdown", "startup"])

@@ -6,6 +6,7 @@ import pytest
 
 from agent.errors import SituateError
 from agent.kinds import kind_of
+from agent.plain import plain
 from situate.app.handover import handover, overdue
 from tests.support.site import PUMP, Site, at, incident, mode
 
@@ -44,7 +45,7 @@ def shift(store):
         mode("soon", 6, "test", until=7, scope="works"),
         mode("later", 200, "test", until=201, scope="works"),
     )
-    return lambda since=-12, scope="": handover(site.processor, at(since), scope).to_dict()
+    return lambda since=-12, scope="": plain(handover(site.processor, at(since), scope))
 
 
 def test_a_handover_has_all_that_is_open_and_only_the_shifts_news(shift):

@@ -5,8 +5,7 @@ import random
 import pytest
 
 from agent.kinds import kind_of
-from situate.app.history import Subject, history_of, subject_named
-from store.ledger.notes import StoredNote
+from situate.app.history import LoneNote, Subject, history_of, subject_named
 from tests.support.site import PUMP, Site, at, incident
 
 KIND = kind_of(PUMP, None, "pump offline")
@@ -20,8 +19,8 @@ def story(store, name, limit=99):
     with store.read() as connection:
         items, has_more = history_of(connection, subject_named(connection, name), limit)
     return has_more, [
-        one.text
-        if isinstance(one, StoredNote)
+        one.note.text
+        if isinstance(one, LoneNote)
         else (one.episode.incident, *(note.text for note in one.notes))
         for one in items
     ]

@@ -3,6 +3,7 @@
 import pytest
 
 from agent.kinds import kind_of
+from agent.plain import plain
 from situate.app.kinds import list_kinds
 from tests.support.site import PUMP, Site, at, clear, incident, mode, retract
 
@@ -98,7 +99,7 @@ def test_without_rulings_the_cases_suggest(store):
     site = Site(store).taught()
     site.run(*raised("seal spraying oil", 1), *raised(DOOR, 2))
     found = listed(site)
-    shown = found["seal spraying oil"].to_dict()["suggestion"]
+    shown = plain(found["seal spraying oil"])["suggestion"]
     assert (shown["label"], shown["source"], found[DOOR].suggestion) == ("attention", "cases", None)
     assert shown["basis"][0]["text"] == "seal spraying oil"
 

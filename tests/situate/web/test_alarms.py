@@ -5,7 +5,9 @@ import random
 import pytest
 
 from agent.kinds import kind_of
-from situate.web import alarm_shapes
+from situate.app.alarms import AlarmHistory, AlarmInFull, AlarmPage
+from situate.app.handover import Handover
+from situate.web.answers import shape
 from tests.support.web import PUMP, TOKENS, UNIT, at, bearer, incident, shutdown
 
 LEAK, STOPPED, FIRE = "oil leak under pump", "pump offline", "fire in the cabinet"
@@ -40,9 +42,9 @@ def listed(api, **filters):
     return [one["text"] for one in api.read("/alarms", **filters)["items"]]
 
 
-def read_as(shape, answer):
+def read_as(record, answer):
     """Nothing that is answered may be missing from the OpenAPI document, or the reverse."""
-    assert shape.model_validate(answer).model_dump(mode="json") == answer
+    assert shape(record).model_validate(answer).model_dump(mode="json") == answer
     return answer
 
 
@@ -51,7 +53,7 @@ def test_the_worst_come_first_and_then_those_that_nobody_has(either_api):
     api.submit(incident("fire", FIRE, time=at(minutes=-9)), incident("quiet", "filter changed"))
     api.submit(*(incident(f"l{n}", LEAK, ongoing=True, time=at(minutes=-5)) for n in range(3)))
     api.submit(incident("stopped"), ack("stopped"), incident("doubtful", DOUBTFUL))
-    page = read_as(alarm_shapes.AlarmPage, api.read("/alarms"))
+    page = read_as(AlarmPage, api.read("/alarms"))
     assert [one["text"] for one in page["items"]] == [FIRE, LEAK, STOPPED, DOUBTFUL]
     assert [one["count"] for one in page["items"]] == [1, 3, 1, 1]
     assert page["counts"] == {"all": 4, "alerts": 3, "reviews": 1, "unacknowledged": 3}
@@ -90,10 +92,10 @@ def test_an_ended_episode_still_opens_and_points_to_its_kinds_latest(api):
     api.submit(incident("new", LEAK, ongoing=True), incident("other"), note("other", "restarted"))
     [new] = api.read("/alarms", q="leak")["items"]
     assert new["last_note"]["text"] == "tightened the drain plug"
-    past = read_as(alarm_shapes.History, api.read("/history", kind=new["kind"]))
+    past = read_as(AlarmHistory, api.read("/history", kind=new["kind"]))
     latest, old = (api.read("/alarm", episode=one["episode"]) for one in past["episodes"])
     assert (latest["open_incidents"], latest["later"]) == (["new"], None)
-    read_as(alarm_shapes.Alarm, old)
+    read_as(AlarmInFull, old)
     assert (old["listed"], old["open_incidents"], old["later"]) == (False, [], new["episode"])
     rest = api.read("/history", asset=PUMP, not_kind=new["kind"])
     assert [one["text"] for one in rest["episodes"] + rest["notes"]] == [STOPPED, "restarted"]
@@ -111,7 +113,7 @@ def test_the_handover_has_what_is_open_held_and_shelved_and_the_shifts_notes(api
     mended_last_week(api, LEAK, "tightened the drain plug")
     api.submit(shutdown(), incident("held", ongoing=True), incident("leak", LEAK))
     api.submit(incident("fire", FIRE), ack("fire", note="brigade called"), shelve(DOUBTFUL, days=3))
-    sheet = read_as(alarm_shapes.Handover, api.read("/handover"))
+    sheet = read_as(Handover, api.read("/handover"))
     parts = ("unacknowledged", "acknowledged", "held_quiet", "notes")
     texts = [[one["text"] for one in sheet[part]] for part in parts]
     assert texts == [[LEAK], [FIRE], [STOPPED], ["brigade called"]]

@@ -7,7 +7,10 @@ import pytest
 
 from agent.kinds import kind_of
 from agent.policy import Policy
-from situate.web import kind_shapes
+from situate.app.kinds import KindListing, ListedKind
+from situate.app.ruling_trial import Trials
+from situate.web.answers import shape
+from situate.web.routes.kinds import RulingPage
 from store.queries import review_queue
 from store.queries.review_queue import ReviewQueue, worth_labelling
 from tests.support import site as simulated
@@ -34,7 +37,7 @@ def ruling(text, label="expected", mode="routine", **more):
 
 def tried(api, event):
     response = api.post("/rulings/trial", json=[event])
-    return kind_shapes.Trials.model_validate(response.json()).items[0]
+    return shape(Trials).model_validate(response.json()).items[0]
 
 
 def queued(api):
@@ -46,8 +49,8 @@ def test_a_page_of_kinds_has_a_history_that_adds_up(either_api):
     api.submit(*(incident(f"d{n}", DAMPER, time=at(days=-n * 9)) for n in range(12)))
     api.submit(incident("f", FIRE, fields={"note": "smoke"}), ruling(DAMPER, mode="shutdown"))
     first = api.read("/kinds", limit=1)
-    assert set(first["items"][0]) == set(kind_shapes.Kind.model_fields)
-    page = kind_shapes.KindPage.model_validate(first)
+    assert set(first["items"][0]) == set(shape(ListedKind).model_fields)
+    page = shape(KindListing).model_validate(first)
     assert (sum(page.items[0].history), page.period.step_days, page.next) == (12, 3, 1)
     [fire] = api.read("/kinds", cursor=1)["items"]
     assert (fire["running"], fire["never_quiet"]) == (13, ["fire", "smoke"])
@@ -86,7 +89,7 @@ def test_rulings_are_listed_with_their_state_and_who_ended_them(either_api):
     api.submit(incident("d", DAMPER), ruling(DAMPER, id="old"), ruling(DAMPER, id="new"))
     api.submit(ruling(FIRE, id="later", time=at(days=1)), ruling(FIRE, id="gone"))
     api.submit({"type": "retract", "ruling": "gone", "by": "ana", "reason": "a slip"})
-    listed = kind_shapes.RulingPage.model_validate(api.read("/rulings", past=True)).items
+    listed = shape(RulingPage).model_validate(api.read("/rulings", past=True)).items
     assert [one.state for one in listed] == ["ended", "planned", "in_force", "replaced"]
     assert (listed[0].ended.reason, listed[0].text, listed[2].text) == ("a slip", None, DAMPER)
     assert api.read("/rulings")["total"] == 3

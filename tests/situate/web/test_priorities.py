@@ -6,7 +6,8 @@ import pytest
 
 from agent.kinds import kind_of
 from agent.priorities import PRIORITIES, urgency
-from situate.web import alarm_shapes, kind_shapes
+from situate.app.alarms import AlarmPage
+from situate.app.kinds import KindListing
 from tests.situate.web.test_alarms import ack, note, read_as
 from tests.support.priorities import (
     NEWEST_BY_PRIORITY,
@@ -53,8 +54,8 @@ def test_every_list_is_filtered_and_sorted(either_api):
     check_list(api, "/history", "episodes")
     check_list(api, "/handover", "unacknowledged")
     check_list(api, "/search", "hits", q="withheld", type="incident")
-    read_as(alarm_shapes.AlarmPage, api.read("/alarms"))
-    read_as(kind_shapes.KindPage, api.read("/kinds"))
+    read_as(AlarmPage, api.read("/alarms"))
+    read_as(KindListing, api.read("/kinds"))
 
     shelve_all(api)
     check_list(api, "/held")

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from pydantic import TypeAdapter
 
-from situate.web.routes import audit, cases, decisions, lookups, modes, review, session
+from situate.web.routes import audit, cases, decisions, modes, review, session
 from store.ledger import merkle
 from store.queries import browsing
 from tests.support.web import PUMP, UNIT, at, incident, label, shutdown
@@ -162,8 +162,8 @@ def test_a_case_edited_behind_the_products_back_fails_its_proof(api, db):
 
 
 def test_a_case_lists_the_decisions_that_list_it(api, monkeypatch):
-    monkeypatch.setattr(cases, "_TRACING_SECONDS", 0)
-    monkeypatch.setattr(cases, "_TRACED_AT_ONCE", 2)
+    monkeypatch.setattr("situate.app.cases._TRACING_SECONDS", 0)
+    monkeypatch.setattr("situate.app.cases._TRACED_AT_ONCE", 2)
     texts = ["pump offline", "filter changed", "motor running"] * 2 + ["pump offline again"]
     ids = [one["incident"] for one in api.submit(*map(incident, "abcdefg", texts))]
     shapers = {id: [c["id"] for c in api.read("/explanation", incident=id)["cases"]] for id in ids}
@@ -186,7 +186,7 @@ def test_every_answer_has_the_shape_that_openapi_gives_it(api):
     api.post("/spot-checks")
     params = {"id": "a", "index": 1, "old_size": 1, "q": "pump", "by_words": True}
     own = {"/explanation": {"incident": "a"}, "/explanation/cases": {"incident": "a"}, "/modes": {}}
-    for part in (audit, cases, decisions, modes, review, session, lookups):
+    for part in (audit, cases, decisions, modes, review, session):
         for route in part.router.routes:
             if route.response_model and route.methods == {"GET"}:
                 answer = api.read(route.path, **own.get(route.path, params))
@@ -201,3 +201,4 @@ def test_every_answer_has_the_shape_that_openapi_gives_it(api):
     document = api.get(f"{api.url}/openapi.json")
     named = set(re.findall(r'"#/components/schemas/([^"]+)"', document.text))
     assert {"IncidentEvent", "Decision"} <= named <= set(document.json()["components"]["schemas"])
+    assert not [name for name in named if "__" in name], "two records have the same name"

@@ -10,6 +10,7 @@ from agent.events import parse_event
 from agent.kinds import kind_of
 from agent.messages.inbox import reminder
 from agent.messages.routes import REMIND_AFTER
+from agent.plain import plain
 from store.audit.verify import verify
 from store.episodes import reading as queries
 from tests.support.naive_alarms import naive_news, random_history
@@ -113,7 +114,7 @@ def test_the_second_of_two_people_is_told_who_has_it(live):
     outcome = live.send(1, first, first, second)
     assert [result.status for result in outcome.results] == ["taken", "repeat", "conflict"]
     assert outcome.rejects[0].message == "seen: ana has acknowledged this alarm"
-    assert live.open()[0].to_dict()["last_note"]["text"] == "on my way"
+    assert plain(live.open()[0])["last_note"]["text"] == "on my way"
 
 
 @pytest.mark.parametrize("order", [(CLEAR, shelve(60)), (shelve(60), CLEAR)])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from agent.plain import plain
 from situate.demo.feed import feed
 from store.audit.copying import back_up, pages_of
 from store.db import schema
@@ -66,7 +67,7 @@ def test_a_backup_holds_up_no_writer_and_is_of_one_instant(db):
                 written.append(feed(Processor(other), clear, change))
 
         found = back_up(store, Path("copy.db"), write_meanwhile)
-    assert found.to_dict() == before
+    assert plain(found) == before
     assert answer("verify")["size"] == before["size"] + 3
 
 
