@@ -24,7 +24,7 @@ demo: .venv/.product
 	$(BIN)/situate demo
 
 check: lint
-	$(BIN)/pytest -q -n 2 --dist worksteal -m "not (service or browser or model)"
+	$(BIN)/pytest -q -n 3 --dist worksteal -m "not (service or browser or model or slow)"
 
 test: install
 	$(BIN)/pytest -n 3 --dist loadfile

@@ -16,6 +16,7 @@ _NEEDS = {
         "node-opcua",
         "alertmanager",
         "broker",
+        "plants",
     },
     "browser": {"browser"},
     "model": {"minilm", "distilbert"},

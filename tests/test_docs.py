@@ -155,6 +155,7 @@ def runnable(page):
     return [block for block in blocks(page) if not (block.excuse or NOT_RUN.search(block.code))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=page_name)
 def test_the_commands_run(page, prepared, quick, tmp_path):
     # The README's commands go through the installed program itself.

@@ -1,11 +1,14 @@
 """Stores, processors and receivers. A folder may give `db` a meaning of its own."""
 
-import shutil
-from pathlib import Path
+import sqlite3
+from contextlib import closing
+from unittest.mock import patch
 
 import pytest
+from sqlalchemy import inspect
 
 from situate.settings import load_settings
+from store.db import migrations
 from store.db.database import Store
 from streams.processing.processor import Processor
 from tests.support.live import HISTORY, send
@@ -27,10 +30,26 @@ def empty_store(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _new_stores_are_copied(empty_store):
+    """Migrating each new SQLite store would take a quarter of the tests' time."""
+    with closing(sqlite3.connect(empty_store)) as made:
+        _begin, *statements, _commit = made.iterdump()
+    migrate = migrations.upgrade
+
+    def upgrade(connection):
+        if connection.dialect.name != "sqlite" or inspect(connection).get_table_names():
+            migrate(connection)
+        else:
+            for statement in statements:
+                connection.exec_driver_sql(statement)
+
+    with patch.object(migrations, "upgrade", upgrade):
+        yield
+
+
 @pytest.fixture
-def store(db, empty_store):
-    if "://" not in str(db) and not Path(db).exists():
-        shutil.copy(empty_store, db)  # This is far quicker than running the migrations.
+def store(db):
     with Store.open(db) as opened:
         yield opened
 

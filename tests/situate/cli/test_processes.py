@@ -14,6 +14,8 @@ from tests.situate.cli.test_commands import write_lines
 from tests.support.commands import SITUATE, environment, run_situate
 from tests.support.site import Site, case, history, incident, mode
 
+pytestmark = pytest.mark.slow
+
 # Runs the command line, and kills it without warning just before or after its Nth commit.
 KILLED_AT_A_COMMIT = """
 import os, sys

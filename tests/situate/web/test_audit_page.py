@@ -98,6 +98,7 @@ def shown_rows(api, raw, table):
     return [row for row in raw.execute("SELECT * FROM ledger") if row[0] in places]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["incidents", "decisions", "clears", "seals", "policies", "ledger"]
 )

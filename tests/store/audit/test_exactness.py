@@ -37,6 +37,7 @@ def take(site, number, step):
         site.run(case(f"new{number}", *step[:3], fields=step[3]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weighting", ["learned", "uniform"])
 @settings(max_examples=8)
 @given(steps=st.lists(st.tuples(STEPS, TEXTS, MODES), min_size=4, max_size=9))
@@ -65,6 +66,7 @@ def test_a_retraction_subtracts_exactly(site):
     assert before == after != during
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weighting", ["learned", "uniform"])
 @settings(max_examples=8)
 @given(

@@ -17,6 +17,8 @@ from store.db.database import Store
 from tests.support.commands import SITUATE, answer, environment, situate, write_lines
 from tests.support.services import wait_until
 
+pytestmark = pytest.mark.slow
+
 WRITERS = [
     ("learn", "more.jsonl"),
     ("run", "events.jsonl"),

@@ -4,6 +4,7 @@ import tempfile
 from itertools import pairwise
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -17,6 +18,8 @@ from store.audit.verify import verify
 from store.db.database import Store
 from tests.streams.processing.test_timeline_properties import HOURS, MODES, alive
 from tests.support.site import Site, amend, at, incident, mode, retract, tick
+
+pytestmark = pytest.mark.slow
 
 SCOPES = ["", "a", "a/b"]
 KIND = kind_of("a/b", None, "fire alarm")

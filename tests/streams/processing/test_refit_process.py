@@ -12,6 +12,8 @@ from store.ledger.fits import fit_entry
 from streams.processing.refit_process import fit_apart, fit_here
 from tests.support.models import ENCODER, block, noisy
 
+pytestmark = pytest.mark.slow
+
 RECIPE = Recipe.of(ENCODER.spec, Policy())
 BLOCKS = [block(noisy(3000, seed, ("routine", "shutdown")), seed * 3000) for seed in range(2)]
 

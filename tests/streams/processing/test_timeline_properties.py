@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,6 +13,8 @@ from agent.scopes import covers
 from store.audit.verify import verify
 from store.db.database import Store
 from tests.support.site import Site, amend, at, clear, incident, mode, retract, tick
+
+pytestmark = pytest.mark.slow
 
 SCOPES = ["", "a", "a/b", "a/bb", "a/b/c"]
 HOURS = st.integers(0, 12)

@@ -116,6 +116,7 @@ def test_what_is_no_bundle_is_refused_with_its_cause(db):
     assert not Path("audit.zip").exists()
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(st.data(), st.sampled_from([None, -1, 10**19, 0.5, "", "zz", [], {"a": 1}]))
 def test_no_changed_value_passes_or_ends_in_a_traceback(data, value):

@@ -12,6 +12,8 @@ from store.db.scratch import remove_abandoned, scratch_folder
 from tests.store.db.test_store_faults import one_line, room_for, start
 from tests.support.commands import answer, environment, situate, write_lines
 
+pytestmark = pytest.mark.slow
+
 NAME = "Jo Bloggs"
 # The command dies at its last check of the copy, by which time all its files are written.
 KILLED = """

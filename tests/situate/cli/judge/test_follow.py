@@ -11,6 +11,8 @@ from tests.support.live import ASSET, at
 from tests.support.services import wait_until
 from tests.support.sources import texts
 
+pytestmark = pytest.mark.slow
+
 
 def add(text):
     with Path("alarms.csv").open("a") as log:

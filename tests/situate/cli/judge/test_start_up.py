@@ -7,6 +7,8 @@ import pytest
 from tests.support.commands import situate
 from tests.support.site import incident
 
+pytestmark = pytest.mark.slow
+
 
 def loaded_by(*arguments):
     command = [sys.executable, "-X", "importtime", "-m", "situate", *arguments]

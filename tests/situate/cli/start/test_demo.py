@@ -19,6 +19,8 @@ from streams.processing.processor import Processor
 from tests.support.commands import SITUATE, environment, run_situate
 from tests.support.services import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_story_goes_alert_quiet_alert_and_explains(tmp_path):
     told = run_situate("demo", "--story", cwd=tmp_path)

@@ -164,6 +164,7 @@ def test_a_bad_flag_gets_its_reason(evaluate, flags, message):
     assert message in evaluate(ROWS, *flags, status=2)
 
 
+@pytest.mark.slow
 def test_real_reactor_events_are_judged_well_within_the_budget():
     flags = ["--json", "--quiet-labels", "can_wait", "--never-quiet-terms", ""]
     result = CliRunner().invoke(main, ["evaluate", str(shared("data/reactor-events.csv")), *flags])

@@ -59,6 +59,7 @@ TOO_LARGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TOO_LARGE)
 def test_what_memory_could_not_hold_is_refused(name):
     content, cause = TOO_LARGE[name]

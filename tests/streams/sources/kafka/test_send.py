@@ -20,6 +20,8 @@ from tests.support.commands import run_situate
 from tests.support.kafka import faults
 from tests.support.kafka.rig import PARTITIONS, at, incident, incidents, write_lines
 
+pytestmark = pytest.mark.slow
+
 EVERY_KIND = [
     ("incidents", incident("i", fields={"n": 1.0, "tags": ["a", 2, True]}, ongoing=True, key="k")),
     ("incidents", incident(None, mode={"routine": 0.3, "shutdown": 0.7})),

@@ -84,6 +84,7 @@ def test_what_is_filled_in_later_is_left_out(system, fields):
     assert read(as_text(*EXPORTS[system](simulate())))[0].fields == fields
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("system", EXPORTS)
 def test_a_saved_proposal_is_the_same_mapping_and_a_second_init_changes_nothing(system):
     proposal, *_ = read(as_text(*EXPORTS[system](simulate())))
@@ -203,6 +204,7 @@ def test_no_table_gives_a_traceback(header, data):
         assert proposal.guesses.columns.keys() <= proposal.columns.keys()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "shape", "alarms", "distinct"),
     [
