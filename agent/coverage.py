@@ -17,6 +17,7 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat
 
+from agent.amounts import duration
 from agent.canonical import digest
 from agent.kinds import measured_values, without_values
 from agent.priorities import Priority, PriorityValues, priority_of, urgency
@@ -173,7 +174,7 @@ class Coverage(BaseModel):
         if any(self.marks.get("state", ())):
             said.append("the usual words in its value")
         if self.stands_seconds:
-            said.append(f"standing for up to {say_span(self.stands_seconds)} in {default_mode}")
+            said.append(f"standing for up to {duration(self.stands_seconds)} in {default_mode}")
         if self.raises:
             counts = " and ".join(
                 f"{self.raises[one]:,} in {one}" for one in PERIODS if one in self.raises
@@ -235,16 +236,6 @@ def coverage_of(history: Sequence[Sighting], accepted: Sequence[Sighting] = ()) 
             marks[mark] = tuple(sorted(common.union(chosen.get(mark, ()))))
     highest = max(priorities, key=urgency) or "medium"
     return Coverage(priority=highest, readings=readings, marks=marks)
-
-
-def say_span(seconds: float) -> str:
-    """
-    >>> say_span(60), say_span(5400), say_span(86400 * 12.34)
-    ('60 seconds', '90 minutes', '12.3 days')
-    """
-    units = (("days", 86400), ("hours", 3600), ("minutes", 60))
-    unit, size = next((one for one in units if seconds >= 2 * one[1]), ("seconds", 1))
-    return f"{round(seconds / size, 1):,g} {unit}"
 
 
 def _by_name(alarms: Iterable[Iterable[tuple[_N, _V]]]) -> dict[_N, list[_V]]:

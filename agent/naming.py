@@ -79,7 +79,3 @@ def _shown_tag(asset: str, key: str, text: str) -> str | None:
 
 def _words(text: str) -> str:
     return f" {' '.join(_WORD.findall(text.lower()))} "
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -6,10 +6,11 @@ from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from agent.amounts import counted
 from agent.episodes.episode import Episode, Rank, acknowledgement
 from agent.messages.message import Entry, Message, Overdue, Room, UpsetBrief, Why
 from agent.messages.plain_text import inert
-from agent.naming import Named, counted, shown_tag
+from agent.naming import Named, shown_tag
 
 _TEXT, _NAME, _NOTE = 160, 60, 200  # The most characters that are shown of each.
 _WHY: dict[Why, str] = {

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from agent.amounts import duration
 from agent.modes.resemblance import Resemblance
 from agent.scopes import covering
 from agent.words import split_words
@@ -157,22 +158,10 @@ def _telling_words(
 
 def _message(scope: str, likely: str, declared: Declared, lasted: timedelta, now: datetime) -> str:
     standing = (
-        f"{declared.mode} was set {_roughly(now - declared.time)} ago"
+        f"{declared.mode} was set {duration(now - declared.time)} ago"
         if declared.time
         else f"no mode is set, so it is judged as {declared.mode}"
     )
     return (
-        f"{scope or 'The whole site'} has looked like {likely} for {_roughly(lasted)}; {standing}."
+        f"{scope or 'The whole site'} has looked like {likely} for {duration(lasted)}; {standing}."
     )
-
-
-def _roughly(span: timedelta) -> str:
-    """
-    >>> _roughly(timedelta(days=9, hours=5)), _roughly(timedelta(seconds=70))
-    ('9 days', '1 minute')
-    """
-    for unit, length in (("day", timedelta(days=1)), ("hour", timedelta(hours=1))):
-        if span >= 2 * length:
-            return f"{span // length} {unit}s"
-    minutes = span // timedelta(minutes=1)
-    return "1 minute" if minutes == 1 else f"{minutes} minutes"

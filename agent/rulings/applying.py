@@ -12,7 +12,8 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
-from agent.coverage import PERIODS, Coverage, Sighting, say_span, sighting
+from agent.amounts import duration
+from agent.coverage import PERIODS, Coverage, Sighting, sighting
 from agent.decisions import Cause, Reason, Verdict
 from agent.events import Incident
 from agent.judging.judge import is_plausible, judge
@@ -145,7 +146,7 @@ class RulingJudge:
         found = [worse]
         if (raised := situation.raised) and mode == self._policy.default_mode:
             if (limit := ruling.outstayed_at(raised)) and situation.time >= limit:
-                stood = say_span((situation.time - raised).total_seconds())
+                stood = duration((situation.time - raised).total_seconds())
                 found.append(f"it has stood for {stood}, far longer than it used to")
             found += [
                 f"it came {surge.raises:,} times in {period}, far more often than it used to"

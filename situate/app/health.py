@@ -4,6 +4,7 @@ from collections.abc import Container
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from agent.amounts import counted
 from situate.settings import Settings
 from store.db.database import Connection
 from store.delivery import alerts, pages, recipients
@@ -65,4 +66,4 @@ def find_troubles(connection: Connection, settings: Settings, now: datetime) -> 
 
 
 def _many(count: int, noun: str) -> str:
-    return f"1 {noun} is" if count == 1 else f"{count:,} {noun}s are"
+    return f"{counted(count, noun)} {'is' if count == 1 else 'are'}"

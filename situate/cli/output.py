@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from agent.amounts import percent
 from agent.decisions import Decision
 from agent.naming import Named, alarm_source
-from agent.naming import counted as counted
 from agent.plain import to_json
 from agent.progress import Progress, no_progress
 
@@ -93,7 +93,7 @@ def progress_bars(shown: bool = True) -> Iterator[Progress]:
 
 def _line(decision: Decision) -> str:
     action = click.style(f"{decision.action.upper():6}", ACTION_COLOURS[decision.action], bold=True)
-    notes = [f"{decision.label} {decision.confidence:.0%}"] if decision.label else []
+    notes = [f"{decision.label} {percent(decision.confidence)}"] if decision.label else []
     if decision.ruling:
         notes = [f"{decision.label or decision.reason} by {decision.ruling}"]
     if decision.action == "review":

@@ -6,6 +6,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from agent.amounts import counted, percent
 from agent.encoding.hypervectors import Fact
 from agent.explaining.attribution import BASELINE
 from agent.explaining.explanation import CaseShare, Explanation
@@ -16,7 +17,6 @@ from situate.cli.options import json_option, model_options, read_id
 from situate.cli.output import (
     ACTION_COLOURS,
     clipped,
-    counted,
     plain_console,
     print_json,
     printable,
@@ -113,7 +113,9 @@ def print_explanation(console: Console, explanation: Explanation) -> None:
     decision = explanation.decision
     action = (decision.action.upper(), f"bold {ACTION_COLOURS[decision.action]}")
     console.print(Text.assemble(action, "  ", (clipped(decision.text, 600), "bold")))
-    mixture = ", ".join(f"{mode} {share:.0%}" for mode, share in (decision.modes or {}).items())
+    mixture = ", ".join(
+        f"{mode} {percent(share)}" for mode, share in (decision.modes or {}).items()
+    )
     mode = f"{mixture or decision.mode}{f' (change {decision.change})' if decision.change else ''}"
     where = f"{alarm_source(decision)}  {short_time(decision.time)}"
     console.print(printable(f"{decision.id}  {where}  {mode}"))
@@ -126,7 +128,7 @@ def print_explanation(console: Console, explanation: Explanation) -> None:
         console.print(printable(sentence))
     if explanation.best:
         if decision.cause != "label" and not explanation.findings:
-            console.print(f"The chance that this label is right is {decision.confidence:.0%}.")
+            console.print(f"The chance that this label is right is {percent(decision.confidence)}.")
         if decision.ruling:
             console.print(printable(f'The cases had no say. They point to "{explanation.best}".'))
         _print_evidence(console, explanation)
@@ -140,7 +142,7 @@ def print_explanation(console: Console, explanation: Explanation) -> None:
 
 
 def _print_evidence(console: Console, explanation: Explanation) -> None:
-    alike = [_case_row(f"{case.similarity:.0%}", case) for case in explanation.precedents]
+    alike = [_case_row(percent(case.similarity or 0), case) for case in explanation.precedents]
     _section(console, "Closest precedents", alike)
     against = f'Towards "{explanation.second}"' if explanation.second else "Against it"
     for title, sign in ((f'Towards "{explanation.best}"', 1), (against, -1)):

@@ -2,8 +2,9 @@ from typing import Any
 
 import click
 
+from agent.amounts import counted
 from situate.cli.options import json_option, store_options
-from situate.cli.output import counted, print_json, printable, progress_bars, tell
+from situate.cli.output import print_json, printable, progress_bars, tell
 from situate.settings import Settings
 from store.audit.checkpoints import Checkpoint
 from store.audit.verify import Verification

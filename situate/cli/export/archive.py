@@ -2,10 +2,11 @@ from pathlib import Path
 
 import click
 
+from agent.amounts import counted
 from situate.cli.audit.explain import print_explanation
 from situate.cli.audit.verify import checkpoint_option, print_recomputed
 from situate.cli.options import json_option, read_id
-from situate.cli.output import counted, plain_console, print_json, progress_bars, short_time, tell
+from situate.cli.output import plain_console, print_json, progress_bars, short_time, tell
 from store.audit.auditor import Auditor
 from store.audit.checkpoints import Checkpoint
 from store.retention.archives import Archive, open_archive

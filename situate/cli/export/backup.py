@@ -2,9 +2,10 @@ from pathlib import Path
 
 import click
 
+from agent.amounts import counted
 from situate.cli.new_file import NewFile
 from situate.cli.options import json_option, store_options
-from situate.cli.output import counted, print_json, progress_bars, tell
+from situate.cli.output import print_json, progress_bars, tell
 from situate.settings import Settings
 from store.audit.copying import back_up
 from store.audit.verify import Verification

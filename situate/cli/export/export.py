@@ -9,12 +9,13 @@ from typing import Any, BinaryIO
 import click
 import orjson
 
+from agent.amounts import counted
 from agent.errors import SituateError
 from agent.priority_choice import PriorityChoice
 from situate.app.spreadsheet import write_table
 from situate.cli.new_file import NewFile
 from situate.cli.options import priority_options, read_time, store_options
-from situate.cli.output import counted, tell
+from situate.cli.output import tell
 from situate.settings import Settings
 from store.db.database import Connection, Store
 from store.journal.decisions import DecisionFilter

@@ -3,12 +3,13 @@ from pathlib import Path
 
 import click
 
+from agent.amounts import counted
 from agent.canonical import show_time
 from agent.errors import SituateError
 from situate.cli.export.signing import signed
 from situate.cli.new_file import NewFile
 from situate.cli.options import json_option, read_time, store_options
-from situate.cli.output import counted, print_json, printable, progress_bars, short_time
+from situate.cli.output import print_json, printable, progress_bars, short_time
 from situate.cli.submit import by_option, reason_option
 from situate.settings import Settings
 from store.db.database import Store

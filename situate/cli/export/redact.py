@@ -6,9 +6,10 @@ from typing import get_args
 
 import click
 
+from agent.amounts import counted
 from situate.cli.export.signing import signed
 from situate.cli.options import json_option, model_options, read_id
-from situate.cli.output import counted, print_json, printable, progress_bars, tell
+from situate.cli.output import print_json, printable, progress_bars, tell
 from situate.cli.submit import by_option, reason_option
 from situate.settings import Settings
 from situate.wiring import open_processor

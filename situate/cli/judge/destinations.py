@@ -3,13 +3,14 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
+from agent.amounts import counted
 from agent.canonical import show_time
 from agent.episodes.episode import Rank
 from agent.errors import SituateError
 from agent.messages.routes import unheard
 from situate.app.health import find_troubles
 from situate.cli.options import json_option, store_options
-from situate.cli.output import clipped, counted, print_json, printable, tell
+from situate.cli.output import clipped, print_json, printable, tell
 from situate.messaging import service_of, writer
 from situate.settings import Settings
 from situate.settings.notify import Recipient

@@ -1,7 +1,8 @@
 import click
 
+from agent.amounts import counted
 from situate.cli.options import json_option, store_options
-from situate.cli.output import counted, print_json, printable, short_time, tell
+from situate.cli.output import print_json, printable, short_time, tell
 from situate.settings import Settings
 from store.db.database import Store
 from store.journal.imports import listed

@@ -5,10 +5,11 @@ from typing import get_args
 
 import click
 
+from agent.amounts import counted
 from agent.canonical import show_time
 from agent.errors import SituateError
 from situate.cli.options import json_option, model_options, store_options
-from situate.cli.output import clipped, counted, print_json, report, tell
+from situate.cli.output import clipped, print_json, report, tell
 from situate.settings import Settings
 from situate.wiring import make_processor, open_processor
 from store.db.database import Store

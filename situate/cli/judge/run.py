@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from agent.amounts import counted
 from agent.errors import SituateError
 from situate.app.layouts import Layouts
 from situate.cli.file_options import FileFlags, file_options, print_notes
 from situate.cli.options import json_option, judging_options
-from situate.cli.output import counted, printable, progress_bars, report, tell
+from situate.cli.output import printable, progress_bars, report, tell
 from situate.settings import Settings
 from streams.records import BATCH_RECORDS, Record, in_batches
 from streams.sources.files.live import live_batches

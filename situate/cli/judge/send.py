@@ -3,10 +3,11 @@ import sys
 
 import click
 
+from agent.amounts import counted
 from situate.cli.file_options import FileFlags, file_options, print_notes
 from situate.cli.judge.cluster import broker_option, make_cluster
 from situate.cli.options import json_option
-from situate.cli.output import counted, print_json, progress_bars, tell
+from situate.cli.output import print_json, progress_bars, tell
 from situate.settings import load_settings
 from streams.records import BATCH_RECORDS, in_batches
 from streams.sources.files.live import live_batches

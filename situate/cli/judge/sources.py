@@ -3,9 +3,10 @@ from typing import Any
 
 import click
 
+from agent.amounts import counted
 from situate.app.source_health import source_views
 from situate.cli.options import json_option, model_options
-from situate.cli.output import counted, print_json, printable, short_time, tell
+from situate.cli.output import print_json, printable, short_time, tell
 from situate.settings import Settings
 from situate.wiring import open_processor
 from streams.runtime.watching import forget_source

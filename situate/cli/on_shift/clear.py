@@ -1,10 +1,11 @@
 import click
 
+from agent.amounts import counted
 from agent.errors import SituateError
 from agent.events import parse_event
 from situate.app.history import alarm_named
 from situate.cli.options import json_option, model_options
-from situate.cli.output import counted, print_json
+from situate.cli.output import print_json
 from situate.cli.submit import by_option
 from situate.cli.teach.new_rulings import take_all
 from situate.settings import Settings

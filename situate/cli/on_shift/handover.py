@@ -3,6 +3,7 @@ from datetime import datetime
 
 import click
 
+from agent.amounts import counted
 from agent.messages.message import Overdue
 from agent.modes.timeline import Span
 from agent.priority_choice import PriorityChoice
@@ -11,7 +12,7 @@ from situate.app.held_quiet import CHECKED
 from situate.app.upsets import Upset
 from situate.cli.on_shift.lines import TEXT_WIDTH, alarm_lines, held_line, note_line, signed
 from situate.cli.options import json_option, model_options, priority_options, read_scope, read_time
-from situate.cli.output import alarm_name, counted, print_json, printable, short_time
+from situate.cli.output import alarm_name, print_json, printable, short_time
 from situate.embedding import open_search
 from situate.settings import Settings
 from situate.wiring import open_processor

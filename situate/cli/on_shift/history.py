@@ -2,9 +2,10 @@ from collections.abc import Iterator
 
 import click
 
+from agent.amounts import duration
 from agent.priority_choice import ANY_PRIORITY, PriorityChoice
 from situate.app.history import MOST_ITEMS, LoneNote, Past, history_of, subject_named
-from situate.cli.on_shift.lines import INDENT, headline, length, note_line, note_text, raises
+from situate.cli.on_shift.lines import INDENT, headline, note_line, note_text, raises
 from situate.cli.options import json_option, priority_options, store_options
 from situate.cli.output import print_json, printable, tell
 from situate.settings import Settings
@@ -50,7 +51,7 @@ def _lines(item: Past | LoneNote) -> Iterator[str]:
     state = "still active"
     if not episode.open:
         lasted = episode.last_loud - episode.since
-        state = f"lasted {length(lasted)}" if lasted else "over"
+        state = f"lasted {duration(lasted, short=True)}" if lasted else "over"
     who = f" {episode.acknowledged_by or 'Someone'} took it on." if episode.acknowledged_at else ""
     yield INDENT + printable(f"{raises(episode)}, in {episode.mode}; {state}.{who}")
     yield from (f"{INDENT}Note: {note_text(note)}" for note in item.notes)

@@ -1,31 +1,20 @@
 """Episodes and notes as lines for a terminal."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import click
 
+from agent.amounts import counted, duration
 from agent.episodes.episode import Episode
 from agent.naming import shown_tag
 from situate.app.handover import OpenAlarm
 from situate.app.held_quiet import Held
-from situate.cli.output import ACTION_COLOURS, alarm_name, clipped, counted, printable, short_time
+from situate.cli.output import ACTION_COLOURS, alarm_name, clipped, printable, short_time
 from store.ledger.notes import StoredNote
 
 INDENT = " " * 8
 TEXT_WIDTH = 140
-
-
-def length(span: timedelta) -> str:
-    """
-    >>> [length(timedelta(minutes=minutes)) for minutes in (0.5, 90, 200, 5000)]
-    ['30 s', '90 min', '3 h', '3 d']
-    """
-    seconds = max(int(span.total_seconds()), 0)
-    for unit, size in (("d", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds // size:,} {unit}"
-    return f"{seconds} s"
 
 
 def signed(by: str | None, reason: str | None = None) -> str:
@@ -59,11 +48,11 @@ def alarm_lines(alarm: OpenAlarm, now: datetime) -> Iterator[str]:
     yield headline(episode)
     state = "active" if episode.open else "not active now"
     who = (
-        f"{held.by or 'Someone'} has had it for {length(now - held.time)}"
+        f"{held.by or 'Someone'} has had it for {duration(now - held.time, short=True)}"
         if held
         else "Nobody has it"
     )
-    age = length(now - episode.since)
+    age = duration(now - episode.since, short=True)
     yield INDENT + printable(f"{raises(episode)} ({age} ago), in {episode.mode}; {state}. {who}.")
     if episode.worse:
         yield INDENT + printable(f"It is {episode.worse}.")

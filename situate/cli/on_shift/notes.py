@@ -2,11 +2,12 @@ from collections.abc import Sequence
 
 import click
 
+from agent.amounts import counted
 from agent.events import WorkNote
 from situate.cli.file_options import FileFlags, file_options, print_notes
 from situate.cli.on_shift.lines import note_line
 from situate.cli.options import json_option, model_options
-from situate.cli.output import counted, print_json, tell
+from situate.cli.output import print_json, tell
 from situate.cli.settings_file import save_mapping
 from situate.settings import Settings
 from situate.wiring import open_processor

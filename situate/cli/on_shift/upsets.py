@@ -2,10 +2,11 @@ from collections.abc import Iterator
 
 import click
 
+from agent.amounts import counted, percent
 from agent.naming import AlarmName
 from situate.app import upsets as app
 from situate.cli.options import json_option, model_options, read_scope, read_time
-from situate.cli.output import alarm_name, counted, print_json, printable, short_time, tell
+from situate.cli.output import alarm_name, print_json, printable, short_time, tell
 from situate.settings import Settings
 from situate.wiring import open_processor
 
@@ -75,7 +76,9 @@ def _summary(one: app.Upset) -> Iterator[str]:
     elif one.candidates:
         yield f"    Not recognised. The nearest names: {', '.join(c.name for c in one.candidates)}."
     if one.similar:
-        yield f"    Similar: {', '.join(f'{s.upset} ({s.score:.0%})' for s in one.similar[:3])}"
+        yield "    Similar: " + ", ".join(
+            f"{s.upset} ({percent(s.score)})" for s in one.similar[:3]
+        )
 
 
 def _sequence(one: app.UpsetInFull) -> Iterator[str]:

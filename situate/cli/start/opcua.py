@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 from pydantic import ValidationError
 
+from agent.amounts import counted
 from agent.canonical import show_time
 from agent.errors import SituateError
 from agent.events import describe
 from situate.cli.options import json_option
-from situate.cli.output import clipped, counted, print_json, printable, short_time, tell
+from situate.cli.output import clipped, print_json, printable, short_time, tell
 from situate.settings import load_settings
 from situate.settings.opcua import OpcUaServer
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 
 import click
 
+from agent.amounts import counted
 from agent.priorities import priority_named
 from situate.cli.file_options import print_notes
-from situate.cli.output import counted, plain_console, print_facts, printable
+from situate.cli.output import plain_console, print_facts, printable
 from situate.settings import Settings
 from streams.sources.files.guessing.choices import SHAPES
 from streams.sources.files.guessing.proposal import Proposal, Trial

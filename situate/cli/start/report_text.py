@@ -7,6 +7,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from agent.amounts import counted, number, percent
 from agent.report import Figures
 from situate.cli.output import clipped, printable
 from situate.reports.alarms import sentences as wording
@@ -40,7 +41,7 @@ def _parts(report: Figures) -> Iterator[RenderableType]:
         yield table
     yield _heading("The bad actors")
     for rank, actor in enumerate(report["top"], 1):
-        count = f"{wording.counted(actor['count'], 'alarm')}, {wording.percent(actor['share'])}"
+        count = f"{counted(actor['count'], 'alarm')}, {percent(actor['share'])}"
         yield Text.assemble(
             f"{rank:3}. ",
             _name(actor),
@@ -89,7 +90,7 @@ def _changes(report: Figures) -> Iterator[RenderableType]:
     if report["hours_in_alarm"]:
         yield _heading("Longest in alarm")
     for one in report["hours_in_alarm"][:5]:
-        yield _indented(f"{wording.number(one['hours'])} hours: {one['asset']}")
+        yield _indented(f"{number(one['hours'])} hours: {one['asset']}")
 
 
 def _heading(text: str) -> Text:

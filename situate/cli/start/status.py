@@ -6,6 +6,7 @@ from typing import Any
 import click
 from rich.table import Table
 
+from agent.amounts import counted
 from agent.naming import AlarmName, name_parts
 from situate.app.health import find_troubles
 from situate.app.outlook import Mislabelled, Outlook, mislabelled, outlooks
@@ -16,7 +17,6 @@ from situate.cli.options import json_option, judging_options
 from situate.cli.output import (
     alarm_name,
     clipped,
-    counted,
     plain_console,
     print_facts,
     print_json,

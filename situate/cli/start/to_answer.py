@@ -5,11 +5,12 @@ import shlex
 from operator import itemgetter
 from typing import Any
 
+from agent.amounts import counted, percent
 from agent.naming import AlarmName, name_parts
 from agent.rulings.standing import ruling_state
 from situate.app.interruptions import interruptions
 from situate.app.kinds import unanswered_modes
-from situate.cli.output import alarm_name, counted, printable
+from situate.cli.output import alarm_name, printable
 from store.queries.kinds import kind_counts
 from streams.processing.processor import Processor
 
@@ -45,7 +46,7 @@ def advice_on_kinds(found: dict[str, Any]) -> str:
     if not (kinds := found["to_answer"]):
         return ""
     alarms = found["incidents"]
-    share = f"{sum(one['count'] for one in kinds) / alarms:.0%} of the {alarms:,} alarms"
+    share = f"{percent(sum(one['count'] for one in kinds) / alarms)} of the {alarms:,} alarms"
     woke = f"{sum(one['messages'] for one in kinds):,} of {found['interruptions']:,} interruptions"
     lines = [f"{counted(len(kinds), 'answer')} would cover {share}, and {woke}."]
     for one in kinds:

@@ -4,13 +4,14 @@ from typing import Any
 
 import click
 
+from agent.amounts import counted
 from agent.events import Defect
 from agent.upsets.recurring import companions_of
 from situate.app import defects as app
 from situate.app.interruptions import interruptions
 from situate.cli.on_shift.upsets import named
 from situate.cli.options import json_option, model_options, read_scope, read_time
-from situate.cli.output import counted, print_json, printable, short_time, tell
+from situate.cli.output import print_json, printable, short_time, tell
 from situate.cli.submit import by_option, reason_option, submit
 from situate.cli.teach.new_rulings import kind_named
 from situate.settings import Settings

@@ -1,8 +1,9 @@
 import click
 
+from agent.amounts import counted
 from situate.app.upsets import show_upset
 from situate.cli.options import json_option, model_options
-from situate.cli.output import counted, print_json, printable, tell
+from situate.cli.output import print_json, printable, tell
 from situate.cli.submit import by_option, submit
 from situate.settings import Settings
 from situate.wiring import open_processor

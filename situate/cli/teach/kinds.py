@@ -5,11 +5,12 @@ from typing import get_args
 
 import click
 
+from agent.amounts import counted
 from agent.priority_choice import PriorityChoice
 from situate.app.kinds import KindListing, ListedKind, Ranking, list_kinds
 from situate.cli.export.export import output_to, write_csv
 from situate.cli.options import json_option, model_options, priority_options, read_name, read_scope
-from situate.cli.output import alarm_name, counted, print_json, printable, tell
+from situate.cli.output import alarm_name, print_json, printable, tell
 from situate.cli.teach.ruling_report import describe_ruling
 from situate.cli.teach.ruling_sheet import COLUMNS, sheet_rows
 from situate.settings import Settings

@@ -2,18 +2,12 @@ from collections.abc import Iterator
 
 import click
 
+from agent.amounts import counted
 from agent.events import ModeChange
 from agent.progress import Progress
 from situate.cli.file_options import FileFlags, file_options
 from situate.cli.options import json_option, judging_options
-from situate.cli.output import (
-    counted,
-    print_decisions,
-    print_json,
-    progress_bars,
-    report_rejects,
-    tell,
-)
+from situate.cli.output import print_decisions, print_json, progress_bars, report_rejects, tell
 from situate.settings import Settings
 from situate.wiring import open_processor
 from store.intake import names

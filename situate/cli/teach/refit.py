@@ -1,7 +1,8 @@
 import click
 
+from agent.amounts import counted
 from situate.cli.options import json_option, judging_options
-from situate.cli.output import counted, print_json, progress_bars
+from situate.cli.output import print_json, progress_bars
 from situate.settings import Settings
 from situate.wiring import open_processor
 

@@ -1,7 +1,8 @@
 import click
 
+from agent.amounts import counted
 from situate.cli.options import json_option, model_options
-from situate.cli.output import counted, print_json, progress_bars
+from situate.cli.output import print_json, progress_bars
 from situate.cli.submit import by_option, reason_option, submit
 from situate.settings import Settings
 from situate.wiring import open_processor

@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from agent.amounts import counted
 from agent.errors import SituateError
 from agent.events import parse_event
 from agent.rulings.rulebook import EVERY_MODE, RecordedRuling
@@ -10,15 +11,7 @@ from agent.rulings.standing import still_applying
 from agent.scopes import covers
 from situate.app import rulings
 from situate.cli.options import json_option, model_options, read_name, read_scope, read_time
-from situate.cli.output import (
-    alarm_name,
-    counted,
-    print_decisions,
-    print_json,
-    printable,
-    short_time,
-    tell,
-)
+from situate.cli.output import alarm_name, print_decisions, print_json, printable, short_time, tell
 from situate.cli.submit import by_option, reason_option
 from situate.cli.teach.defect import telling_hooks
 from situate.cli.teach.new_rulings import (

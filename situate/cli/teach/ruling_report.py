@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 import click
 
+from agent.amounts import counted, percent
 from agent.coverage import sighting
 from agent.modes.timeline import FOREVER
 from agent.policy import Policy
@@ -14,15 +15,7 @@ from agent.rulings.applying import as_entry
 from agent.rulings.rulebook import EVERY_MODE, RecordedRuling, Rulebook
 from agent.rulings.standing import entries_met, still_applying
 from situate.app.ruling_trial import try_saving
-from situate.cli.output import (
-    alarm_name,
-    counted,
-    print_decisions,
-    print_json,
-    printable,
-    short_time,
-    tell,
-)
+from situate.cli.output import alarm_name, print_decisions, print_json, printable, short_time, tell
 from store.queries.kinds import KindCount, alarms_by_mode, kind_counts, latest_reports
 from streams.outcome import Outcome
 from streams.processing.processor import Processor
@@ -115,7 +108,7 @@ def _summary(
         return
     noun = "ruling" if made[0].label else "shelving"
     share = (
-        f", for {covers:,} of the {alarms:,} alarms so far ({covers / alarms:.0%})"
+        f", for {covers:,} of the {alarms:,} alarms so far ({percent(covers / alarms)})"
         if alarms
         else ""
     )

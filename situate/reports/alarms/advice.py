@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from agent.amounts import counted, duration, percent
 from agent.report import Figures
 from agent.rulings.broken import why_broken
-from situate.reports.alarms.sentences import counted, day, percent, span
+from situate.reports.alarms.sentences import day
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _DELAYS = {"chatters", "fleeting"}
@@ -52,7 +53,7 @@ def _in_words(finding: Figures, share: str) -> tuple[str, str, str]:
             seen = f"{share} cleared within 10 seconds."
             return "Fleeting", seen, "An on-delay would remove those, if the process can wait."
         case {"finding": "stale", "count": count, "seconds": seconds}:
-            seen = f"It stood for over a day {counted(count, 'time')}, at most {span(seconds)}."
+            seen = f"It stood for over a day {counted(count, 'time')}, at most {duration(seconds)}."
             return "Stale", seen, "Repair it, or shelve it until the repair."
         case {"finding": "mode", "mode": mode}:
             remedy = "If it is expected then, answer it for that mode."

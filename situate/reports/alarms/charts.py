@@ -6,6 +6,7 @@ from datetime import date, datetime, time, timedelta
 from itertools import accumulate
 from typing import NamedTuple
 
+from agent.amounts import duration
 from agent.report import Figures
 from situate.reports.alarms import sentences as wording
 from situate.reports.alarms.advice import WEEKDAYS
@@ -56,7 +57,7 @@ def over_time(report: Figures) -> OverTime:
     def stretch(period: Figures, title: str) -> Mark:
         start, end = (x(_wall(report, period[edge])) for edge in ("start", "end"))
         when = wording.moment(report, period["start"])
-        length = wording.span(wording.seconds_of(period))
+        length = duration(wording.seconds_of(period))
         return Mark(start, max(end - start, 2 * _THINNEST), f"{title}: {length} from {when}")
 
     counts = sorted(one["alarms"] for one in report["over_time"])

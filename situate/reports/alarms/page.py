@@ -1,7 +1,9 @@
+from agent import amounts
 from agent.report import Figures
 from situate.reports.alarms import advice, charts, sentences
 from situate.reports.rendering import render
 
 
 def render_page(report: Figures) -> str:
-    return render("alarms.html", report, advice=advice, charts=charts, wording=sentences)
+    helpers = {"advice": advice, "amounts": amounts, "charts": charts, "wording": sentences}
+    return render("alarms.html", report, **helpers)

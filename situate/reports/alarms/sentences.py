@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from agent.naming import counted as counted
+from agent.amounts import counted, number, percent
 from agent.naming import shown_tag
 from agent.report import Figures
 from streams.sources.files.roles.mapping import find_zone
@@ -18,34 +18,6 @@ _USUAL_SHARES = {
     "medium": "about 15%",
     "low": "about 80%",
 }
-
-
-def percent(share: float) -> str:
-    """Never round a part up to the whole, or down to nothing.
-
-    >>> [percent(share) for share in (0, 0.0002, 0.0123, 0.456, 0.9999, 1)]
-    ['0%', '<0.1%', '1.2%', '46%', '99%', '100%']
-    """
-    if 0 < share < 0.1:
-        return "<0.1%" if share < 0.001 else f"{share:.1%}"
-    return f"{min(share, 0.99) if share < 1 else share:.0%}"
-
-
-def number(value: float) -> str:
-    if 0 < value < 0.01:
-        return "<0.01"
-    return f"{value:,.{2 if value < 10 else 1}f}".rstrip("0").rstrip(".")
-
-
-def span(seconds: float) -> str:
-    """
-    >>> span(600), span(9000), span(400_000)
-    ('10 minutes', '2.5 hours', '5 days')
-    """
-    if seconds < 7200:
-        return counted(round(seconds / 60), "minute")
-    hours = seconds / 3600
-    return f"{round(hours, 1):g} hours" if hours < 48 else counted(round(hours / 24), "day")
 
 
 def local(report: Figures, time: str) -> datetime:

@@ -71,7 +71,12 @@ export function fromInput(value) {
 
 export const percent = (share, digits = 0) => `${(share * 100).toFixed(digits)}%`;
 export const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(3)}`;
-export const count = (n, noun) => `${n.toLocaleString()} ${noun}${n === 1 ? "" : "s"}`;
+export const figure = (n, maximumFractionDigits = 3) =>
+  n.toLocaleString(undefined, { maximumFractionDigits });
+export const rounded = (n, maximumSignificantDigits) =>
+  n.toLocaleString(undefined, { maximumSignificantDigits });
+export const count = (n, noun) => `${figure(n)} ${noun}${n === 1 ? "" : "s"}`;
+export const moreLabel = (total, shown) => `Show more (${figure(total - shown.length)} left)`;
 export const scopeName = (scope) => scope || "All assets";
 
 /** Confidence is never certainty, so it is not rounded up to 100%. */

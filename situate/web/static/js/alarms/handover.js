@@ -7,6 +7,7 @@ import {
   defectLink,
   dotted,
   episodeLink,
+  figure,
   fullTime,
   onlyFor,
   scopeName,
@@ -138,7 +139,7 @@ function section(title, about, columns, items, cells) {
   return h(
     "section",
     { "aria-label": title },
-    h("h2", title, " ", h("span.count", items.length ? items.length.toLocaleString() : "none")),
+    h("h2", title, " ", h("span.count", items.length ? figure(items.length) : "none")),
     about && rows.length > 0 && h("p.soft", about),
     rows.length > 0 && h("table", h("thead", line("th", columns)), h("tbody", rows)),
   );
@@ -182,7 +183,7 @@ const defectCells = ({ id, fault, asset, owner, order, due }) => [
 const upsetCells = (one) => [
   [
     h("a", { href: upsetLink(one.upset) }, h("strong", scopeName(one.unit))),
-    h("p.soft", dotted(time(one.since), `${one.alarms.toLocaleString()} alarms`)),
+    h("p.soft", dotted(time(one.since), `${figure(one.alarms)} alarms`)),
   ],
   standing(one),
 ];

@@ -2,6 +2,7 @@
 
 import { getPages, query } from "../api.js";
 import { empty, fill, h, heading, refill, whenEmptied } from "../dom.js";
+import { figure, moreLabel } from "../format.js";
 import { showUnacknowledged, withName } from "../frame.js";
 import { icon } from "../icons.js";
 import { heldCard } from "../pages/held.js";
@@ -114,12 +115,12 @@ async function alarmsCard(chosen, onChoice, signal) {
     if (!isNarrowed(chosen)) showUnacknowledged(counts.unacknowledged);
     const view = ([show, [name]]) => {
       const state = { "aria-pressed": String(show === chosen.show), "data-key": `show ${show}` };
-      const number = h("strong.number", counts[show]?.toLocaleString());
+      const number = h("strong.number", show in counts && figure(counts[show]));
       return h("button", { ...state, onclick: () => choose({ show }) }, name, " ", number);
     };
     refill(views, Object.entries(VIEWS).map(view));
     const tool = (name, key, onclick) => h("button.small", { onclick, "data-key": key }, name);
-    const left = `Show more (${(total - items.length).toLocaleString()} left)`;
+    const left = moreLabel(total, items);
     // It is always there, so that its coming and going moves no row.
     const button = tool("Acknowledge all…", "all", () => takeAll());
     button.disabled = !(counts.unacknowledged > 1);

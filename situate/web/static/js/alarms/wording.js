@@ -1,12 +1,12 @@
 // An episode and its notes as people read them.
 
 import { h } from "../dom.js";
-import { between, dotted, fullTime, shortTime, time } from "../format.js";
+import { between, dotted, figure, fullTime, shortTime, time } from "../format.js";
 import { icon } from "../icons.js";
 import { actionBadge } from "../parts/badges.js";
 import { noteSubject } from "../parts/naming.js";
 
-export const times = (number) => (number === 1 ? "once" : `${number.toLocaleString()} times`);
+export const times = (number) => (number === 1 ? "once" : `${figure(number)} times`);
 
 /** Whether it must never be swept up with others. */
 export const isDanger = ({ never_quiet, priority }) => never_quiet || priority === "urgent";

@@ -4,7 +4,7 @@
 import { watch } from "../alarms/watching.js";
 import { get } from "../api.js";
 import { card, empty, facts, h, heading, refill } from "../dom.js";
-import { count, defectLink, dotted, fromNow, time } from "../format.js";
+import { count, defectLink, dotted, figure, fromNow, time } from "../format.js";
 import { withName } from "../frame.js";
 import { limitsLine } from "../kinds/limits.js";
 import { kindLink, signature } from "../kinds/wording.js";
@@ -17,7 +17,7 @@ import { changeForm, repairForm, withdrawForm } from "./forms.js";
 const STATES = { open: "Open", overdue: "Overdue", closed: "Closed" };
 const VERDICTS = { worked: "The repair worked.", failed: "The repair did not work." };
 
-const hours = (number) => `${number.toLocaleString(undefined, { maximumFractionDigits: 1 })} h`;
+const hours = (number) => `${figure(number, 1)} h`;
 const badge = ({ state }) =>
   h(state === "overdue" ? "span.action.alert" : "span.label", STATES[state]);
 const verdictOf = ({ verdict, repaired }) =>

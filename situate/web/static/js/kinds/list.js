@@ -3,7 +3,7 @@
 import { getPages } from "../api.js";
 import { defectForm } from "../defects/forms.js";
 import { empty, fill, h, refill } from "../dom.js";
-import { count } from "../format.js";
+import { count, moreLabel } from "../format.js";
 import { bindKeys } from "../keys.js";
 import { bindLabelKeys, labelChoices } from "../parts/labelling.js";
 import { alarmWords } from "../parts/naming.js";
@@ -158,7 +158,7 @@ export async function kindList(filters, onPage, signal) {
       wanted = keep("wanted", wanted + PAGE);
       reload();
     };
-    const left = `Show more (${(page.total - page.items.length).toLocaleString()} left)`;
+    const left = moreLabel(page.total, page.items);
     refill(
       rest,
       !page.items.length && nothing(page, filters),

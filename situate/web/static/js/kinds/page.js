@@ -2,7 +2,7 @@
 
 import { query } from "../api.js";
 import { anyOf, field, fill, h, heading, options, whenEmptied } from "../dom.js";
-import { count, percent } from "../format.js";
+import { count, percent, rounded } from "../format.js";
 import { assetInput } from "../parts/asset-input.js";
 import { priorityChoice } from "../parts/priority-choice.js";
 import { session } from "../session.js";
@@ -39,8 +39,7 @@ async function oneKind(id, signal) {
   const about = h("p.soft");
   const describe = ({ items: [kind], period }) => {
     const rates = Object.entries(kind?.per_day ?? {}).map(
-      ([mode, rate]) =>
-        `${rate.toLocaleString(undefined, { maximumSignificantDigits: 2 })} a day in ${mode}`,
+      ([mode, rate]) => `${rounded(rate, 2)} a day in ${mode}`,
     );
     fill(about, h("code", id), kind && ` · ${[periodText(period), ...rates].join(" · ")}`);
   };

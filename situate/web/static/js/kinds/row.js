@@ -1,7 +1,7 @@
 // One kind in the list: what it is, when it came, what an answer would cover, and its answers.
 
 import { h } from "../dom.js";
-import { count, percent, shortTime } from "../format.js";
+import { count, figure, percent, shortTime } from "../format.js";
 import { modeBadge } from "../parts/badges.js";
 import { alarmTitle, alarmWords } from "../parts/naming.js";
 import { guidanceLine } from "./guidance.js";
@@ -26,7 +26,7 @@ export function kindRow(kind, { alarms, period }, { writable, selected, current,
   };
   const counts = Object.entries(modes)
     .sort(([, one], [, other]) => other - one)
-    .map(([mode, times]) => h("span.in-mode", modeBadge(mode), times.toLocaleString()));
+    .map(([mode, times]) => h("span.in-mode", modeBadge(mode), figure(times)));
   const title = alarmTitle(kind);
   const what = h(
     "div.what",
@@ -42,8 +42,8 @@ export function kindRow(kind, { alarms, period }, { writable, selected, current,
   const covered = h(
     "div.covers.number",
     h("strong", count(covers, "alarm")),
-    h("p.soft", `Interrupted ${kind.messages.toLocaleString()}×`),
-    kind.hours >= 1 && h("p.soft", `${Math.round(kind.hours).toLocaleString()} h in alarm`),
+    h("p.soft", `Interrupted ${figure(kind.messages)}×`),
+    kind.hours >= 1 && h("p.soft", `${figure(kind.hours, 0)} h in alarm`),
     !alone && [h("div.share", { "--share": share }), h("p.soft", `${percent(share)} so far`)],
   );
   const answers = h(

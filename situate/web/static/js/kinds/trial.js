@@ -1,7 +1,7 @@
 // Shows what rulings would have done to the stored history, and would do to open incidents.
 
 import { fill, h } from "../dom.js";
-import { count } from "../format.js";
+import { count, figure } from "../format.js";
 import { icon } from "../icons.js";
 import { actionBadge } from "../parts/badges.js";
 import { alarmBlock } from "../parts/naming.js";
@@ -96,13 +96,13 @@ async function foresee(events) {
 function describe({ effects, saved, incidents, notes, problems, open: { items, changed } }) {
   const tried = Object.values(effects).reduce((total, one) => total + one);
   const deeds = [
-    (effects.silenced || !effects.raised) && `silenced ${effects.silenced.toLocaleString()}`,
-    effects.raised && `made an alert of ${effects.raised.toLocaleString()}`,
+    (effects.silenced || !effects.raised) && `silenced ${figure(effects.silenced)}`,
+    effects.raised && `made an alert of ${figure(effects.raised)}`,
   ];
   const among = `${tried < incidents ? "the newest " : ""}${count(tried, "stored alarm")}`;
   const others = Object.entries(LEFT_ALONE)
     .filter(([name]) => effects[name])
-    .map(([name, why]) => `${effects[name].toLocaleString()} ${why}`);
+    .map(([name, why]) => `${figure(effects[name])} ${why}`);
   return [
     problems.map((problem) => h("p.failure", problem)),
     h("h3", `It would have ${deeds.filter(Boolean).join(" and ")} of ${among}.`),

@@ -2,7 +2,7 @@
 
 import { query } from "../api.js";
 import { h } from "../dom.js";
-import { caseLink, defectLink, dotted, percent, time } from "../format.js";
+import { caseLink, defectLink, dotted, figure, percent, time } from "../format.js";
 
 export const EVERY_MODE = "*";
 
@@ -26,7 +26,7 @@ export const signature = ({ by, time: when, reason }) =>
 export function contrastText({ mode, than, times }) {
   if (times === null) return `Raised in ${mode}, and never in ${than}`;
   if (times < 1.5) return `About as often in ${mode} as in ${than}`;
-  const rounded = times.toLocaleString(undefined, { maximumFractionDigits: times < 10 ? 1 : 0 });
+  const rounded = figure(times, times < 10 ? 1 : 0);
   return `${rounded} times as often in ${mode} as in ${than}`;
 }
 

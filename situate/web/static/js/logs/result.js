@@ -1,7 +1,7 @@
 // What a log gives when it is read one way: counts, cautions, the first events and the bad rows.
 
 import { card, h } from "../dom.js";
-import { count, dotted, fullTime, scopeName } from "../format.js";
+import { count, dotted, figure, fullTime, scopeName } from "../format.js";
 import { icon } from "../icons.js";
 import { sentence } from "./sentence.js";
 
@@ -12,7 +12,7 @@ export function figures(first, ...others) {
   const shown = [first, ...others.filter(([, value]) => value)];
   return h(
     "dl.figures",
-    shown.map(([name, value]) => h("div", h("dt", name), h("dd.number", value.toLocaleString()))),
+    shown.map(([name, value]) => h("div", h("dt", name), h("dd.number", figure(value)))),
   );
 }
 
@@ -38,7 +38,7 @@ export function summary({ problem, shape, remembered, counts, cautions }) {
 }
 
 function countNotes({ whole, alarms, stored, unended }) {
-  const some = stored === alarms ? "all" : stored.toLocaleString();
+  const some = stored === alarms ? "all" : figure(stored);
   return [
     !whole && "the file is long, so these counts are of its start. All of it will be taken",
     stored > 0 && `the store has ${some} of these alarms already, and none will count twice`,

@@ -2,15 +2,14 @@
 
 import { ApiError, authorization, query, request } from "../api.js";
 import { fill, h } from "../dom.js";
-import { count } from "../format.js";
+import { count, rounded } from "../format.js";
 import { icon } from "../icons.js";
 import { sentence } from "./sentence.js";
 
 export function bytes(size) {
   const power = Math.min(3, Math.floor(Math.log2(size || 1) / 10));
-  const digits = { maximumSignificantDigits: 3 };
   const unit = ["bytes", "KB", "MB", "GB"][power];
-  return `${(size / 1024 ** power).toLocaleString(undefined, digits)} ${unit}`;
+  return `${rounded(size / 1024 ** power, 3)} ${unit}`;
 }
 
 function sendFile(file, options, onProgress, signal) {

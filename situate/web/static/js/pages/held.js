@@ -2,7 +2,7 @@
 
 import { getPages } from "../api.js";
 import { card, empty, fill, h, refill } from "../dom.js";
-import { auditLink, fromNow } from "../format.js";
+import { auditLink, fromNow, moreLabel } from "../format.js";
 import { prospectBadge } from "../parts/badges.js";
 import { alarmBlock } from "../parts/naming.js";
 import { clearButton } from "../parts/ongoing.js";
@@ -36,7 +36,7 @@ export async function heldCard(filters, signal) {
       wanted = list.childElementCount + MORE;
       reload();
     };
-    const more = `Show more (${(all - items.length).toLocaleString()} left)`;
+    const more = moreLabel(all, items);
     fill(about, `${["Open now", ...where].join(" ")}, and raised once their mode or ruling ends.`);
     fill(total, all || null);
     refill(list, items.map(heldRow));

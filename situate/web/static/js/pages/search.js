@@ -9,6 +9,7 @@ import {
   count,
   dotted,
   episodeLink,
+  figure,
   fromInput,
   inputTime,
   time,
@@ -193,7 +194,7 @@ function hitsCard(first, ask) {
   const holder = h("div");
   function draw({ hits, total, method }) {
     const cut = total > hits.length;
-    const best = cut ? `The best ${hits.length.toLocaleString()} of ` : "";
+    const best = cut ? `The best ${figure(hits.length)} of ` : "";
     const about = `${best}${count(total, first.type)}, found by ${method}. The bars add up to the score.`;
     const showMore = () => ask(Math.min(hits.length + MORE_HITS, MOST_HITS)).then(draw);
     const more =

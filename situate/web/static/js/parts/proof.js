@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { facts, h, refill } from "../dom.js";
-import { count } from "../format.js";
+import { count, figure } from "../format.js";
 import { icon } from "../icons.js";
 import { openDialog } from "./dialog.js";
 import { toastFailure } from "./toast.js";
@@ -75,10 +75,7 @@ export function proofDetails(what, proof) {
     check(proof.valid, `${what} is in the ledger`, `${what} does not match the ledger`),
     h(
       "details",
-      h(
-        "summary",
-        `Entry ${proof.index.toLocaleString()}, proved in ${count(path.length, "step")}`,
-      ),
+      h("summary", `Entry ${figure(proof.index)}, proved in ${count(path.length, "step")}`),
       facts([
         ["Fingerprint", h("code", proof.fingerprint)],
         ["Path", h("div.path", path)],
@@ -89,7 +86,7 @@ export function proofDetails(what, proof) {
 
 export function ledgerFacts({ size, root }) {
   return facts([
-    ["Ledger size", size.toLocaleString()],
+    ["Ledger size", figure(size)],
     ["Root", h("code", root)],
   ]);
 }
