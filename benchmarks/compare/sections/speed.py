@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from agent.judging.judge import judge
+from agent.reports import Question
 from benchmarks.compare.data import (
     LEXICAL,
     Fitted,
@@ -66,16 +67,21 @@ def _rates(name: str, run: Run) -> tuple[dict[str, float], dict[str, float]]:
                 placed = model.fit.space.place(LEXICAL.encode([c for c in batch if c.mode == mode]))
                 model.prototypes.get(mode).scores(placed).argmax(axis=1)
 
+    def afresh(asked: list[list[Question]]) -> None:
+        for batch in asked:
+            model.verdicts.clear()  # Otherwise every turn but the first would only look them up.
+            judge(model, batch)
+
     asked, asked_singly = list(map(questions, batches)), questions(few)
     batched: dict[str, Callable[[], object]] = {
-        "Situate": lambda: [judge(model, batch) for batch in asked],
+        "Situate": lambda: afresh(asked),
         "Situate, labels alone": labels_alone,
         "scikit-learn LinearSVC": lambda: [scikit.predict(batch) for batch in batches],
         "Vowpal Wabbit": lambda: [wabbit.predict(case) for case in held_out],
         "torchhd": lambda: [torchhd.predict(batch) for batch in batches],
     }
     single: dict[str, Callable[[], object]] = {
-        "Situate": lambda: [judge(model, [question]) for question in asked_singly],
+        "Situate": lambda: afresh([[question] for question in asked_singly]),
         "River naive Bayes": lambda: [river.predict(case) for case in few],
     }
     return (

@@ -76,7 +76,9 @@ def _times(size: int) -> dict[str, float]:
     times = race(
         {
             "Cached switch": lambda: [cached.prototypes.get(m) for m in _MODES * (_SWITCHES // 2)],
-            "Judging one": lambda: [judge(cached, [one]) for one in asked],
+            "Judging one": lambda: [
+                (cached.verdicts.clear(), judge(cached, [one])) for one in asked
+            ],
             "Rebuild": lambda: [rebuilding.get(mode).gains for mode in _MODES],
         }
     )
