@@ -21,6 +21,7 @@ import orjson
 import sqlalchemy
 from kafka import TopicPartition
 
+from benchmarks.commands import ROOT, last_release
 from benchmarks.kafka_load import Rate, fill, idle_rate, pace
 from benchmarks.measure import hardware
 from scripts.services import Kafka, Postgres
@@ -60,7 +61,7 @@ class Decisions:
 
 @contextlib.contextmanager
 def running_worker(
-    engine: str, cluster: Cluster, postgres: Postgres, folder: Path
+    engine: str, cluster: Cluster, postgres: Postgres, folder: Path, source: Path
 ) -> Iterator[Any]:
     admin = sqlalchemy.create_engine(postgres.url(), isolation_level="AUTOCOMMIT")
     with admin.connect() as connection:
@@ -68,7 +69,7 @@ def running_worker(
     admin.dispose()
     settings = {name: value for name, value in os.environ.items() if "SITUATE_" not in name}
     settings |= {"SITUATE_DB": postgres.url(engine), "SITUATE_TOPIC_PREFIX": engine}
-    settings["PYTHONPATH"] = str(Path(__file__).resolve().parent.parent)
+    settings["PYTHONPATH"] = str(source)
     (folder / "cases.jsonl").write_bytes(b"\n".join(map(orjson.dumps, Plant().cases(CASES))))
     where: dict[str, Any] = {"cwd": folder, "env": settings}
     subprocess.run([*SITUATE, "learn", "cases.jsonl"], check=True, capture_output=True, **where)
@@ -134,11 +135,13 @@ def main() -> None:
     parser.add_argument("--incidents", type=int, default=60_000, help="the backlog to work off")
     parser.add_argument("--seconds", type=int, default=10, help="how long to measure the delay")
     parser.add_argument("--engine", choices=["faust", "direct"], help="default: both")
+    parser.add_argument("--last-release", action="store_true", help="time release 1.1.0 instead")
     asked = parser.parse_args()
     print(f"{hardware()}; load average {os.getloadavg()[0]:.1f} at the start")
     print(f"{asked.incidents:,} simulated incidents, {CASES:,} cases, one worker", flush=True)
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        source = stack.enter_context(last_release()) if asked.last_release else ROOT
         folder.chmod(0o755)  # as root, PostgreSQL runs as another user
         kafka, postgres = Kafka(folder / "kafka"), Postgres(folder / "postgres")
         for service in (kafka, postgres):
@@ -153,7 +156,7 @@ def main() -> None:
             asyncio.run(fill(cluster, plant, asked.incidents))
             bare_faust = bare_faust or idle_rate("faust", cluster, min(asked.incidents, 40_000))
             bare = bare_faust if engine == "faust" else idle_rate(engine, cluster, asked.incidents)
-            with running_worker(engine, cluster, postgres, folder) as worker:
+            with running_worker(engine, cluster, postgres, folder, source) as worker:
                 rate, memory = work_off(worker, decisions, asked.incidents)
                 ratios = np.divide(rate, bare_faust)
                 print(
