@@ -34,6 +34,7 @@ AnyRow = Row[*tuple[Any, ...]]
 
 # One statement that went on for very long would look like the work of a frozen writer.
 _ROWS_IN_A_COPY = 10_000
+_FEW_ROWS = 4
 # SQLite then keeps its places in the indexes from row to row, which saves a quarter of the time.
 _ROWS_IN_AN_INSERT = 100
 _MARKS = {"sqlite": "?", "postgresql": "%s"}
@@ -44,7 +45,7 @@ def insert_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, 
     if not rows:
         return
     driver: Any = connection.connection.driver_connection
-    if connection.dialect.name == "sqlite" or len(rows) < 4 or driver.info.pipeline_status:
+    if connection.dialect.name == "sqlite" or len(rows) < _FEW_ROWS or driver.info.pipeline_status:
         _insert(connection, table, rows)
         return
     with psycopg_connection(connection), driver.cursor() as cursor:
@@ -131,11 +132,31 @@ def _insert(
     connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]], ending: str = ""
 ) -> None:
     dialect, size = connection.dialect.name, _ROWS_IN_AN_INSERT
+    if dialect == "postgresql" and len(rows) >= _FEW_ROWS:
+        source = _from_json(table, connection.dialect)
+        _with_rows(connection, f"INSERT INTO {_with_columns(table)} {source} {ending}", rows)
+        return
     whole = len(rows) - len(rows) % size if dialect == "sqlite" else 0
     if groups := [tuple(chain(*rows[at : at + size])) for at in range(0, whole, size)]:
         connection.exec_driver_sql(_insertion(dialect, table, size, ending), groups)
     if rest := list(rows[whole:]):
         connection.exec_driver_sql(_insertion(dialect, table, 1, ending), rest)
+
+
+def _from_json(table: Table, dialect: Dialect) -> str:
+    """PostgreSQL takes rows as one JSON value several times as fast as it takes them one by one."""
+    cells = (f"(r ->> {n})::{one.type.compile(dialect)}" for n, one in enumerate(table.columns))
+    return f"SELECT {', '.join(cells)} FROM jsonb_array_elements(%s::jsonb) AS r"
+
+
+def _with_rows(connection: Connection, statement: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    for start in range(0, len(rows), _ROWS_IN_A_COPY):
+        written = orjson.dumps(rows[start : start + _ROWS_IN_A_COPY], _as_cell)
+        connection.exec_driver_sql(statement, (written.decode(),))
+
+
+def _as_cell(value: bytes | tuple[Any, ...]) -> object:
+    return list(value) if isinstance(value, tuple) else f"\\x{value.hex()}"
 
 
 @cache
