@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from sqlalchemy import Connection, Text, delete, func, literal_column, select, type_coerce, union
 
@@ -24,6 +25,7 @@ from store.db.schema import (
 from store.db.sql import among, put_rows
 from store.episodes.upsets import StoredUpset, replace_upsets, upsets_between
 from store.journal.withdrawn import COUNTS
+from store.ledger.erasures import latest_erasure
 
 _e, _i, _o = episodes.c, incidents.c, ongoing.c
 _RUN_UP = timedelta(hours=6)  # The rule falls into step at a unit's first quiet half hour.
@@ -59,8 +61,41 @@ def find_upsets(connection: Connection, head: Head, timeline: Timeline, depth: i
             connection.execute(delete(table))
     done = progress[1:] if progress and progress[0] == depth else (0, 0)
     for start, end in _changed_periods(connection, *done):
-        _find_between(connection, timeline, depth, start, end)
+        _replace(connection, timeline, start, end, _find_between(connection, depth, start, end))
     put_rows(connection, upset_progress, [(1, depth, head.decisions, head.clears)])
+
+
+class Draft(NamedTuple):
+    """The upsets of one period, found without the store's lock, so that no alarm waits for them."""
+
+    basis: object
+    progress: tuple[int, int | None, int, int]
+    period: tuple[datetime, datetime]
+    found: list[StoredUpset]
+
+
+def draft_upsets(connection: Connection, head: Head, depth: int | None) -> Draft | None:
+    """Return None if several periods have changed, since each builds on what the last stored."""
+    progress = connection.execute(_PROGRESS).first()
+    if progress is None or progress[0] != depth:
+        return None
+    if len(periods := list(_changed_periods(connection, *progress[1:]))) != 1:
+        return None
+    found = _find_between(connection, depth, *periods[0])
+    reached = 1, depth, head.decisions, head.clears
+    return Draft(_basis(connection, head), reached, periods[0], found)
+
+
+def keep_draft(connection: Connection, head: Head, timeline: Timeline, draft: Draft) -> bool:
+    """Store it, unless its past has changed since. What has only been added is found next time."""
+    if holds := draft.basis == _basis(connection, head):
+        _replace(connection, timeline, *draft.period, draft.found)
+        put_rows(connection, upset_progress, [draft.progress])
+    return holds
+
+
+def _basis(connection: Connection, head: Head) -> object:
+    return connection.execute(_PROGRESS).first(), head.recounts, latest_erasure(connection)
 
 
 def _changed_periods(
@@ -85,12 +120,12 @@ def _changed_periods(
 
 
 def _find_between(
-    connection: Connection, timeline: Timeline, depth: int | None, start: datetime, end: datetime
-) -> None:
+    connection: Connection, depth: int | None, start: datetime, end: datetime
+) -> list[StoredUpset]:
+    """Their modes, and whether they have been told, are left to `_replace`."""
     stored = upsets_between(connection, start - _RUN_UP, end)
     # A unit's state is known just after an upset that is over, and just before one that is not.
     resumes: dict[str, datetime] = {}
-    old = [one for one in stored if one.closes >= start]
     for one in reversed(stored):
         if one.closes < start:
             resumes[one.unit] = one.closes + timedelta.resolution
@@ -101,20 +136,34 @@ def _find_between(
         for group in _groups(connection, depth, resumes, start - _RUN_UP, end + LONGEST)
         if group.counts and group.closes >= start and group.since < end
     ]
-    told = [one for one in old if one.told]
     raises = _Raises(connection, depth, groups)
     new = []
     for group in groups:
         unit, since, closes = group.unit, group.since, group.closes
         traces = traces_of(raises.near(group), unit, since, closes)
-        was_told = any(
-            one.unit == unit and one.since <= closes and since <= one.closes for one in told
-        )
         counts = len(group.kinds), sum(one.raises for one in traces)
         edges = since, unit, group.starts[-1].time, closes
         numbers = sorted(one.episode for one in group.starts)
-        mode = timeline.mode(unit, since - timedelta.resolution)  # A trip may set a mode itself.
-        new.append(StoredUpset(*edges, mode, *counts, was_told, group.first, numbers, traces))
+        new.append(StoredUpset(*edges, "", *counts, False, group.first, numbers, traces))
+    return new
+
+
+def _replace(
+    connection: Connection,
+    timeline: Timeline,
+    start: datetime,
+    end: datetime,
+    found: Sequence[StoredUpset],
+) -> None:
+    old = [one for one in upsets_between(connection, start - _RUN_UP, end) if one.closes >= start]
+    told, new = [one for one in old if one.told], []
+    for one in found:
+        was_told = any(
+            was.unit == one.unit and was.since <= one.closes and one.since <= was.closes
+            for was in told
+        )
+        before = one.since - timedelta.resolution  # A trip may set a mode itself.
+        new.append(one._replace(mode=timeline.mode(one.unit, before), told=was_told))
     replace_upsets(connection, old, new)
 
 

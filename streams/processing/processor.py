@@ -26,7 +26,7 @@ from agent.upsets.recognising import Recogniser
 from store.db.database import Connection, NeedsLock, Store
 from store.db.head import Head
 from store.episodes.diagnoses import Diagnoses
-from store.episodes.finding_upsets import are_current, find_upsets
+from store.episodes.finding_upsets import are_current, draft_upsets, find_upsets, keep_draft
 from store.episodes.untold import recent_and_untold
 from store.journal.imports import Import
 from store.journal.overdue import any_overdue, decided_after, take_overdue
@@ -177,10 +177,15 @@ class Processor:
     def find_upsets(self) -> None:
         """Bring the upsets up to date. Batches leave that to this, so that they stay quick."""
         with self.store.read() as connection:
-            if are_current(connection, Head.load(connection), self.unit_depth):
+            head, rewinds = Head.load(connection), self.rewinds
+            if are_current(connection, head, self.unit_depth):
                 return
+            draft = draft_upsets(connection, head, self.unit_depth)
         with self.transaction() as batch:
-            self._recogniser(batch)
+            batch.require_lock()
+            stores = batch.connection, batch.head, batch.timeline
+            if not (draft and rewinds == self.rewinds and keep_draft(*stores, draft)):
+                find_upsets(*stores, self.unit_depth)
         with self.store.read() as connection:
             found = newsworthy(connection, self.diagnoses.recogniser(connection), self.now())
         if found:

@@ -1,6 +1,7 @@
 """Upsets are found, named and recognised, and an alarm can set a mode."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
 import pytest
@@ -10,6 +11,7 @@ from agent.modes.signal_rules import ModeRule
 from situate.app.upsets import explain_upset, list_upsets, show_upset
 from store.audit.verify import verify
 from store.db.database import Store
+from store.episodes.finding_upsets import draft_upsets
 from store.retention import redacting
 from streams.processing.processor import Processor
 from tests.streams.delivery.test_messenger import Plant
@@ -137,3 +139,38 @@ def test_an_alarm_sets_a_mode_for_the_others_but_not_for_itself_nor_while_it_is_
     shelving = {"type": "shelve", "kind": kind_of("p/u1/comp", "XA", "trip"), "reason": "faulty"}
     processor.process(records([shelving | {"time": at(5), "until": at(50)}]))
     assert modes(10) == ["routine"] * 3
+
+
+def meanwhile(monkeypatch, interruption):
+    """Run something once, after the upsets have been drafted and before they are stored."""
+
+    def draft_then_interrupt(*given):
+        monkeypatch.undo()
+        draft = draft_upsets(*given)
+        assert draft.found
+        with ThreadPoolExecutor(1) as other:
+            other.submit(interruption).result(timeout=20)
+        return draft
+
+    monkeypatch.setattr("streams.processing.processor.draft_upsets", draft_then_interrupt)
+
+
+@on_both
+def test_alarms_are_taken_while_upsets_are_found_and_their_own_are_found_next(site):
+    trip(site, 1)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        meanwhile(monkeypatch, lambda: trip(site, 2))
+        assert len(found(site.processor)) == 1
+    assert len(found(site.processor)) == 2
+
+
+@on_both
+def test_upsets_that_another_process_has_found_since_are_not_overwritten(site):
+    def find_more():
+        trip(site, 2)
+        Processor(site.store).find_upsets()
+
+    trip(site, 1)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        meanwhile(monkeypatch, find_more)
+        assert len(found(site.processor)) == 2

@@ -108,6 +108,7 @@ def _add_upsets() -> None:
         sa.Column("unit_depth", sa.Integer),
         *(sa.Column(name, sa.BigInteger, nullable=False) for name in ("decisions", "clears")),
     )
+    op.execute("INSERT INTO upset_progress VALUES (1, NULL, 0, 0)")
 
 
 def _let_messages_wait() -> None:
