@@ -195,7 +195,8 @@ def _compile_among(element: _Among, compiler: SQLCompiler, **options: Any) -> st
     column, values = (compiler.process(clause, **options) for clause in element.clauses)
     if compiler.dialect.name == "sqlite":
         return f"{column} IN (SELECT value FROM json_each({values}))"
-    kind = "bigint" if next(iter(element.clauses)).type.python_type is int else "text"
+    stored = next(iter(element.clauses)).type
+    kind = "bigint" if getattr(stored, "impl_instance", stored).python_type is int else "text"
     return f"{column} = ANY(ARRAY(SELECT json_array_elements_text({values}::json)::{kind}))"
 
 
