@@ -120,6 +120,8 @@ def report_on(history: History, request: Request, stores: Sequence[Connection]) 
     figures = alarm_figures(alarms, extent, timeline, answers)
     if request.first_look and decisions.height > LONG_REPLAY:
         decisions, figures["unfinished"] = decisions.clear(), True
+    # A mode that is set today revises an old log's open alarms, which is no message of its period.
+    decisions = decisions.filter(pl.col("at") <= microseconds(max(known_until, period.end)))
     recall = looking_back(stores if request.listener.take else ())
     steps = _with_progress(as_history(decisions, alarms), decisions.height, request.progress)
     replay = request.listener.replay(request.zone)

@@ -169,3 +169,11 @@ def test_a_released_store_is_reported_on_and_not_migrated(released_db):
     situate("report", export())
     assert released_db.read_bytes() == before
     assert alarms == answer("verify")["incidents"] > 0
+
+
+def test_a_mode_set_today_adds_no_messages_to_the_report_of_an_old_log():
+    standing = [raised(at(hours=n), f"low flow {'xyz'[n]}", ongoing=True) for n in range(3)]
+    situate("run", events("log.jsonl", *standing))
+    before = answer("report")["messages"]
+    situate("mode", "set", "shutdown", "--new", "--until", "+8h")
+    assert answer("report")["messages"] == before
