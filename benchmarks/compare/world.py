@@ -1,10 +1,13 @@
 """A simulated plant with any number of modes, for the study."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from agent.judging.judge import judge
 from agent.model.blocks import Example
 from agent.model.model import Model
+from agent.reports import Question
 from benchmarks.compare.data import questions
 from situate.reports.evaluation.metrics import macro_f1
 
@@ -48,6 +51,12 @@ class World:
             )
             for number, (mode, kind, attention, a, b, c) in enumerate(rows)
         ]
+
+
+def judge_afresh(model: Model, batches: Iterable[list[Question]]) -> None:
+    for batch in batches:
+        model.verdicts.clear()  # Otherwise every timed turn but the first would only look them up.
+        judge(model, batch)
 
 
 def f1(model: Model, cases: list[Example]) -> float:

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-from agent.judging.judge import judge
-from agent.reports import Question
 from benchmarks.compare.data import (
     LEXICAL,
     Fitted,
@@ -15,6 +13,7 @@ from benchmarks.compare.data import (
 )
 from benchmarks.compare.page import Run, Section, Target, table
 from benchmarks.compare.peers import River, ScikitLearn, Torchhd, VowpalWabbit
+from benchmarks.compare.world import judge_afresh
 from benchmarks.measure import race
 
 _TABLES = ("reactor-events", "wildlife-strikes", "excavator-orders")
@@ -67,21 +66,16 @@ def _rates(name: str, run: Run) -> tuple[dict[str, float], dict[str, float]]:
                 placed = model.fit.space.place(LEXICAL.encode([c for c in batch if c.mode == mode]))
                 model.prototypes.get(mode).scores(placed).argmax(axis=1)
 
-    def afresh(asked: list[list[Question]]) -> None:
-        for batch in asked:
-            model.verdicts.clear()  # Otherwise every turn but the first would only look them up.
-            judge(model, batch)
-
     asked, asked_singly = list(map(questions, batches)), questions(few)
     batched: dict[str, Callable[[], object]] = {
-        "Situate": lambda: afresh(asked),
+        "Situate": lambda: judge_afresh(model, asked),
         "Situate, labels alone": labels_alone,
         "scikit-learn LinearSVC": lambda: [scikit.predict(batch) for batch in batches],
         "Vowpal Wabbit": lambda: [wabbit.predict(case) for case in held_out],
         "torchhd": lambda: [torchhd.predict(batch) for batch in batches],
     }
     single: dict[str, Callable[[], object]] = {
-        "Situate": lambda: afresh([[question] for question in asked_singly]),
+        "Situate": lambda: judge_afresh(model, ([one] for one in asked_singly)),
         "River naive Bayes": lambda: [river.predict(case) for case in few],
     }
     return (

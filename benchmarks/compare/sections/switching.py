@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from agent.judging.judge import judge
 from benchmarks.compare.data import Fitted, encode, questions, spliced_cases, table_policy
 from benchmarks.compare.page import Run, Section, Target, duration, table
 from benchmarks.compare.peers import ScikitLearn
+from benchmarks.compare.world import judge_afresh
 from benchmarks.measure import best_time, race
 
 _MODES = ("approach", "climb")
@@ -76,9 +76,7 @@ def _times(size: int) -> dict[str, float]:
     times = race(
         {
             "Cached switch": lambda: [cached.prototypes.get(m) for m in _MODES * (_SWITCHES // 2)],
-            "Judging one": lambda: [
-                (cached.verdicts.clear(), judge(cached, [one])) for one in asked
-            ],
+            "Judging one": lambda: judge_afresh(cached, ([one] for one in asked)),
             "Rebuild": lambda: [rebuilding.get(mode).gains for mode in _MODES],
         }
     )
