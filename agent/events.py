@@ -19,7 +19,7 @@ from pydantic import (
 from agent.canonical import digest
 from agent.coverage import CheckedRange, Coverage
 from agent.errors import SituateError
-from agent.kinds import KIND_ID
+from agent.kinds import KIND_ID, kind_of
 from agent.values import (
     Asset,
     CheckedFields,
@@ -100,6 +100,10 @@ class Incident(_Identified):
     mode: StatedMode | None = None
     ongoing: bool = False
     key: Id | None = None
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.asset, self.key, self.text)
 
 
 class Clear(_Event):

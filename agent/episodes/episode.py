@@ -117,7 +117,7 @@ class Episode(NamedTuple):
     @property
     def is_danger(self) -> bool:
         """Whether it must never be swept up with others."""
-        return self.rank == Rank.NEVER_QUIET or self.priority == "urgent"
+        return self.never_quiet or self.priority == "urgent"
 
     @property
     def taken(self) -> Taken | None:
@@ -280,10 +280,8 @@ def set_back(episode: Episode, now: datetime) -> Episode:
 
 def acknowledgement(episode: Episode, now: datetime) -> Taken | None:
     """Return who has the episode. That lapses when it ends or rises, and after 24 hours."""
-    time = episode.acknowledged_at
-    if time is None or episode.ended or now - time >= DAY:
-        return None
-    return Taken(episode.acknowledged_by, time)
+    taken = episode.taken
+    return taken if taken and not episode.ended and now - taken.time < DAY else None
 
 
 def is_outstanding(episode: Episode, now: datetime, last_told: datetime | None = None) -> bool:
@@ -295,4 +293,4 @@ def is_outstanding(episode: Episode, now: datetime, last_told: datetime | None =
         return True
     if episode.ended:
         return False
-    return episode.open > 0 or last_told is None or episode.last_raised > last_told
+    return episode.is_open or last_told is None or episode.last_raised > last_told

@@ -263,7 +263,7 @@ class Inbox:
             return None
         if watch.said_clear and episode.open:
             return Wake(episode.last_raised, episode.rank, "back")
-        at_once = episode.rank == Rank.NEVER_QUIET or not self.route.patience
+        at_once = episode.never_quiet or not self.route.patience
         if at_once and self._has_cleared(episode):
             time = episode.ended if watch.all_clears and episode.ended else episode.last_loud
             return Wake(time, episode.rank if episode.is_danger else Rank.REVIEW, "cleared")

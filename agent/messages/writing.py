@@ -253,7 +253,7 @@ def _headline(entry: Entry, most: int) -> str:
 def _mark(episode: Episode) -> str:
     if episode.expected:
         return "NOW EXPECTED"
-    if episode.priority == "urgent" or (episode.priority and episode.rank != Rank.NEVER_QUIET):
+    if episode.priority == "urgent" or (episode.priority and not episode.never_quiet):
         return episode.priority.upper()
     return "ALERT" if episode.rank >= Rank.ALERT else "ALARM"
 

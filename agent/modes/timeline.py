@@ -10,7 +10,6 @@ from typing import NamedTuple
 from rpds import HashTrieMap
 
 from agent.events import Amendment, Incident, ModeChange, Retraction
-from agent.kinds import kind_of
 from agent.modes.ordered import Ordered
 from agent.modes.series import Series, series_id
 from agent.modes.spans import FOREVER, INSTANT, ChangeState, Record, Span, TimelineEvent
@@ -75,7 +74,7 @@ class Timeline:
 
     def kind_of(self, incident: Incident) -> str | None:
         """Return the `kind` to ask with, without working it out while no window names one."""
-        return kind_of(incident.asset, incident.key, incident.text) if self._names_kinds else None
+        return incident.kind if self._names_kinds else None
 
     def in_force(self, asset: str, time: datetime, kind: str | None = None) -> Span | None:
         """Return the change in force for the asset. The deepest scope that has one decides."""

@@ -18,7 +18,7 @@ from agent.decisions import Cause, Reason, Verdict
 from agent.events import Incident
 from agent.judging.judge import is_plausible, judge
 from agent.judging.never_quiet import rules_of
-from agent.kinds import kind_of, measured_values
+from agent.kinds import measured_values
 from agent.model.model import Model
 from agent.plain import Flat, Hidden, shown_as
 from agent.policy import Policy
@@ -46,8 +46,7 @@ class Situation(NamedTuple):
     def of(
         cls, incident: Incident, time: datetime, mode_ends: datetime | None = None
     ) -> "Situation":
-        kind = kind_of(incident.asset, incident.key, incident.text)
-        return cls(kind, time, mode_ends, None, incident.key, incident.time)
+        return cls(incident.kind, time, mode_ends, None, incident.key, incident.time)
 
     def deciding(self, cause: Cause, now: datetime, loud_answer: str | None) -> "Situation":
         """An alarm that is judged again for its rulings was already open when they changed."""
@@ -146,7 +145,7 @@ class RulingJudge:
         found = [worse]
         if (raised := situation.raised) and mode == self._policy.default_mode:
             if (limit := ruling.outstayed_at(raised)) and situation.time >= limit:
-                stood = duration((situation.time - raised).total_seconds())
+                stood = duration(situation.time - raised)
                 found.append(f"it has stood for {stood}, far longer than it used to")
             found += [
                 f"it came {surge.raises:,} times in {period}, far more often than it used to"

@@ -3,7 +3,6 @@
 from datetime import datetime, timedelta
 
 from agent.events import Incident
-from agent.kinds import kind_of
 from agent.modes.revisions import Trigger, as_time_passes, last_instant, trigger_at
 from agent.modes.timeline import Timeline
 from agent.rulings.rulebook import Rulebook
@@ -25,7 +24,7 @@ def triggers_until(
     """Return what an incident that was last judged in `mode` lives through, oldest first."""
     changes = as_time_passes(timeline, incident, mode, since=since, clock=clock, cleared=cleared)
     found = {trigger.time: trigger for trigger in changes}
-    kind = kind_of(incident.asset, incident.key, incident.text)
+    kind = incident.kind
     if kind not in rulebook:
         return list(found.values())
     stretch = max(since, incident.time), last_instant(incident, clock, cleared)

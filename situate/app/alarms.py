@@ -69,7 +69,7 @@ class AlarmHistory(NamedTuple):
     notes: list[StoredNote]
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     episodes: list[Episode]
     upset: StoredUpset | None = None
 
@@ -90,7 +90,7 @@ def list_alarms(
         if upset:
             own = set(one.episodes if (one := find_upset(connection, upset)) else ())
             listed = [one for one in listed if one.number in own]
-        rows = in_rows(connection, listed) if fold else [_Row([one]) for one in listed]
+        rows = in_rows(connection, listed) if fold else [Row([one]) for one in listed]
         page = paged(rows, cursor, limit)
         found = [row.episodes[0] for row in page.items]
         described = alarm_list.described(connection, found, now)
@@ -118,7 +118,7 @@ def _similar_notes(similar: SimilarNotes, found: list[Episode]) -> list[StoredNo
     return [notes.get(one.kind) for one in found]
 
 
-def in_rows(connection: Connection, listed: Sequence[Episode]) -> list[_Row]:
+def in_rows(connection: Connection, listed: Sequence[Episode]) -> list[Row]:
     """An upset takes the place of its worst episode. A danger keeps a row of its own."""
     upsets = upsets_of(connection, [one for one in listed if not one.is_danger])
     members = defaultdict[str, list[Episode]](list)
@@ -128,14 +128,14 @@ def in_rows(connection: Connection, listed: Sequence[Episode]) -> list[_Row]:
     for one in listed:
         own = members[upset.id] if (upset := upsets.get(one.number)) else []
         if len(own) < FEWEST_KINDS:
-            rows.append(_Row([one]))
+            rows.append(Row([one]))
         elif own[0] is one:
-            rows.append(_Row(own, upset))
+            rows.append(Row(own, upset))
     return rows
 
 
 def _upset_row(
-    connection: Connection, diagnoses: Diagnoses, row: _Row, now: datetime
+    connection: Connection, diagnoses: Diagnoses, row: Row, now: datetime
 ) -> UpsetRow | None:
     if row.upset is None:
         return None

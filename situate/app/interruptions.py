@@ -12,7 +12,7 @@ from datetime import timedelta
 from functools import cached_property
 from weakref import WeakKeyDictionary, proxy
 
-from agent.episodes.episode import Episode, Rank
+from agent.episodes.episode import Episode
 from agent.episodes.repairs import hours_within
 from agent.messages.replay import Replay
 from agent.upsets.finding import unit_of
@@ -66,7 +66,7 @@ class Interruptions:
         return companions([(e.since, unit_of(e.asset, depth), e.kind) for e in self._episodes])
 
     def saved_by(self, silences: Callable[[Episode], bool]) -> int:
-        kept = [one for one in self._episodes if one.rank == Rank.NEVER_QUIET or not silences(one)]
+        kept = [one for one in self._episodes if one.never_quiet or not silences(one)]
         if len(kept) == len(self._episodes):
             return 0
         return max(0, self._as_it_was[0] - self._replayed(kept)[0])
@@ -89,7 +89,7 @@ class Interruptions:
         replay = Replay(processor.usual_route, processor.repeat_window, processor.unit_depth)
         # An episode that never ended would be in every digest, which is no interruption.
         over = (
-            one._replace(open=0, ended=one.last_loud, one_off=one.one_off or one.open > 0)
+            one._replace(open=0, ended=one.last_loud, one_off=one.one_off or one.is_open)
             for one in episodes
         )
         sent = sum(message.sort != "digest" for message in replay.of_episodes(over))

@@ -192,7 +192,7 @@ def _described(
     suggested = suggestions(
         processor, {kind: asked for kind, asked in questions.items() if asked.mode in left[kind]}
     )
-    quiet = processor.policy.quiet_labels
+    quiet, steps = processor.policy.quiet_labels, Days.between(*period)
     suggested = {k: one for k, one in suggested.items() if not (broken[k] and one.label in quiet)}
     return [
         ListedKind(
@@ -206,7 +206,7 @@ def _described(
             never_quiet=entries_met(processor.policy, questions[one.kind]),
             per_day=daily_rates(one.modes, spent[one.asset]),
             contrast=contrast(one.modes, spent[one.asset]),
-            history=Days.between(*period).in_steps(days.get(one.kind, {})),
+            history=steps.in_steps(days.get(one.kind, {})),
             suggestion=suggested.get(one.kind),
             messages=messages,
             hours=round(past.hours(one.kind), 2),

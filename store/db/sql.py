@@ -133,23 +133,23 @@ def _insert(
 ) -> None:
     dialect, size = connection.dialect.name, _ROWS_IN_AN_INSERT
     if dialect == "postgresql" and len(rows) >= _FEW_ROWS:
-        source = _from_json(table, connection.dialect)
-        _with_rows(connection, f"INSERT INTO {_with_columns(table)} {source} {ending}", rows)
+        _insert_as_json(connection, table, rows, ending)
         return
-    whole = len(rows) - len(rows) % size if dialect == "sqlite" else 0
+    whole = len(rows) - len(rows) % size
     if groups := [tuple(chain(*rows[at : at + size])) for at in range(0, whole, size)]:
         connection.exec_driver_sql(_insertion(dialect, table, size, ending), groups)
     if rest := list(rows[whole:]):
         connection.exec_driver_sql(_insertion(dialect, table, 1, ending), rest)
 
 
-def _from_json(table: Table, dialect: Dialect) -> str:
-    """PostgreSQL takes rows as one JSON value several times as fast as it takes them one by one."""
-    cells = (f"(r ->> {n})::{one.type.compile(dialect)}" for n, one in enumerate(table.columns))
-    return f"SELECT {', '.join(cells)} FROM jsonb_array_elements(%s::jsonb) AS r"
-
-
-def _with_rows(connection: Connection, statement: str, rows: Sequence[tuple[Any, ...]]) -> None:
+def _insert_as_json(
+    connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]], ending: str
+) -> None:
+    """Give PostgreSQL many rows in one statement. Its COPY has no `ON CONFLICT`."""
+    types = (column.type.compile(connection.dialect) for column in table.columns)
+    cells = ", ".join(f"(r ->> {place})::{name}" for place, name in enumerate(types))
+    source = f"SELECT {cells} FROM jsonb_array_elements(%s::jsonb) AS r"
+    statement = f"INSERT INTO {_with_columns(table)} {source} {ending}"
     for start in range(0, len(rows), _ROWS_IN_A_COPY):
         written = orjson.dumps(rows[start : start + _ROWS_IN_A_COPY], _as_cell)
         connection.exec_driver_sql(statement, (written.decode(),))

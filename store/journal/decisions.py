@@ -122,7 +122,7 @@ def incident_row(incident: Incident, conflict: bool) -> tuple[Any, ...]:
     return (
         *(incident.id, stamp(incident.time), incident.asset, incident.text),
         *(as_json(incident.fields), as_json(incident.mode), incident.ongoing, incident.key),
-        *(conflict, kind_number(kind_of(incident.asset, incident.key, incident.text))),
+        *(conflict, kind_number(incident.kind)),
     )
 
 

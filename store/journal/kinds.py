@@ -8,8 +8,6 @@ from functools import reduce
 from sqlalchemy import Connection, delete, select
 
 from agent.decisions import Decision, likeliest
-from agent.events import Incident
-from agent.kinds import kind_of
 from agent.modes.revisions import trigger_at
 from agent.modes.timeline import Timeline
 from agent.priorities import higher
@@ -43,10 +41,6 @@ def as_raised(stored: StoredDecision, timeline: Timeline) -> Decision:
     time = stored.incident.time
     mode = trigger_at(timeline, stored.incident, "arrival", time).mode
     return replace(stored.decision, time=time, mode=likeliest(mode))
-
-
-def kind_id(incident: Incident) -> str:
-    return kind_of(incident.asset, incident.key, incident.text)
 
 
 def seen_kinds(connection: Connection, wanted: Iterable[str]) -> set[str]:

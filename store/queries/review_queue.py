@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, case, select
 
 from agent.decisions import Decision
-from agent.kinds import kind_of
 from agent.policy import Policy
 from agent.priority_choice import Levels
 from agent.reports import Question
@@ -33,7 +32,7 @@ _d, _i = decisions.c, incidents.c
 _SIZE_THEN = select(seals.c.ledger_size).where(seals.c.number == _d.seal).scalar_subquery()
 _WORSE_AT = case((_d.reason == "novel", _SIZE_THEN), else_=0)
 _REVIEWS = (
-    select(_d.confidence, _d.number, _i.asset, _i.key, _i.text, _i.fields)
+    select(_d.confidence, _d.number, _i.kind, _i.asset, _i.key, _i.text, _i.fields)
     .add_columns(_d.mode, _d.modes, _i.conflict, _WORSE_AT)
     .join_from(decisions, incidents, _i.number == _d.incident)
     .where(IS_REVIEW, IS_LATEST, COUNTS)
@@ -48,7 +47,7 @@ class Waiting(NamedTuple):
 
 
 class ReviewQueue:
-    """A kind is not a column, so ruled reviews are passed over here, and each only once.
+    """SQL cannot apply a ruling, so ruled reviews are passed over here, and each only once.
 
     It remembers the reviews that no ruling answers, as far into the queue as it has looked.
     """
@@ -151,6 +150,7 @@ def _ruled_by(
 
     @lru_cache(maxsize=4096)
     def is_ruled(
+        kind: str,
         asset: str,
         key: str | None,
         text: str,
@@ -160,7 +160,7 @@ def _ruled_by(
         conflict: bool,
         worse_at: int,
     ) -> bool:
-        if (kind := kind_of(asset, key, text)) not in rulebook:
+        if kind not in rulebook:
             return False
         question = Question(text, from_json(fields), asset, from_json(modes) or mode, conflict)
         findings = ruler.findings(question, Situation(kind, now, key=key)).values()

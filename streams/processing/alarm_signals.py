@@ -6,7 +6,6 @@ from datetime import datetime
 from agent.events import Clear, Incident, Signal
 from agent.modes.signal_rules import CLEARED, RAISED, ModeRules
 from store.intake.signals import watches
-from store.journal.kinds import kind_id
 from store.journal.ongoing import raised_since
 from streams.processing.batch import Batch
 from streams.records import Record, event_record
@@ -27,7 +26,7 @@ def of_events(batch: Batch, rules: ModeRules, records: Sequence[Record]) -> Iter
                 continue
             if isinstance(event, Clear):
                 yield _signal(name, event.time, CLEARED)
-            elif event.ongoing and not _is_shelved(batch, kind := kind_id(event), event.time):
+            elif event.ongoing and not _is_shelved(batch, kind := event.kind, event.time):
                 yield _signal(name, event.time, RAISED, kind)
 
 

@@ -11,7 +11,7 @@ from store.intake import names
 from store.intake.waiting import first_deliveries
 from store.journal import ongoing
 from store.journal.decisions import StoredDecision, revisions_of
-from store.journal.kinds import count_arrivals, kind_id
+from store.journal.kinds import count_arrivals
 from store.journal.seals import Seal
 from streams.processing import ends, imports
 from streams.processing.batch import Batch
@@ -109,7 +109,7 @@ def _store(batch: Batch, decider: Decider, new: list[IncomingIncident]) -> list[
 
     pending, timeline = [], batch.timeline
     for number, (_, _, incident, conflict) in enumerate(new, first):
-        own = number, incident, conflict, kind_id(incident)
+        own = number, incident, conflict, incident.kind
         arrival = trigger_at(timeline, incident, "arrival", incident.time)
         pending.append(PendingDecision(*own, 0, arrival))
         if incident.ongoing:

@@ -182,7 +182,6 @@ class Processor:
                 return
             draft = draft_upsets(connection, head, self.unit_depth)
         with self.transaction() as batch:
-            batch.require_lock()
             stores = batch.connection, batch.head, batch.timeline
             if not (draft and rewinds == self.rewinds and keep_draft(*stores, draft)):
                 find_upsets(*stores, self.unit_depth)

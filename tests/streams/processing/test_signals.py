@@ -5,7 +5,6 @@ import pytest
 from agent.events import parse_event
 from agent.policy import Policy
 from store.audit.verify import verify
-from store.journal.kinds import kind_id
 from streams.processing.signals import has_work
 from tests.support.signals import STATE, Plant, rule, signal
 from tests.support.site import PUMP, UNIT, amend, at, incident, mode, retract, tick
@@ -177,7 +176,7 @@ def test_a_signal_that_no_rule_reads_is_said_to_be_so_and_can_be_sent_again(plan
 def test_a_window_of_a_signal_has_no_stated_end_for_overriding_never_quiet(store):
     plant = Plant(store, rule(), policy=Policy(never_quiet=["fire"]))
     alarm = incident("fire", 2, "fire alarm", PUMP)
-    ruling = {"type": "ruling", "time": at(0), "kind": kind_id(parse_event(alarm))}
+    ruling = {"type": "ruling", "time": at(0), "kind": parse_event(alarm).kind}
     ruling |= {"label": "expected", "mode": "shutdown", "despite": ["fire"], "reason": "test"}
     assert not plant.run(ruling, signal(1, "Stopped"), alarm, signal(3, "Running")).rejects
     assert plant.story("fire") == [("arrival", "shutdown", "review")]
